@@ -1,0 +1,246 @@
+"""The checks that keep a gradient from being silently wrong, and what they say."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import ops
+from .ops import Op
+from .order import topological_order
+
+if TYPE_CHECKING:
+    from .value import Value
+
+NUMBERS = (float, int, np.integer, Real, np.bool_)  # the quick tests come first
+SET_BY_HAND = -1  # the stamp of a computed node whose data was assigned
+
+
+@dataclass(slots=True)
+class Clock:
+    """`now` advances when any data changes, and a node is stamped with it when it is made or
+    changed. `reads` counts looks at a number, which is how a trace notices code that branches."""
+
+    now: int = 0
+    reads: int = 0
+
+
+CLOCK = Clock()
+
+
+@dataclass(slots=True)
+class Tally:
+    """Follows leaves from being zeroed by hand, through a backward pass, to their update."""
+
+    loss: float | None = None
+    used: bool = False
+
+
+ZEROED = Tally()
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], bool]:
+    def method(self: Any, other: Any) -> Any:
+        if isinstance(other, Comparable):
+            other = other.data  # type: ignore[attr-defined]
+        return compare(self.data, other)
+
+    return method
+
+
+class Comparable:
+    """Comparisons go by value and hashing by identity, as in PyTorch."""
+
+    __slots__ = ()
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+
+def number(data: Any, label: str = "") -> float:
+    """`data` as a finite float."""
+    if isinstance(data, np.ndarray) and data.ndim == 0:
+        data = data.item()
+    if not isinstance(data, NUMBERS):
+        hint = " For a Value v, use v.data." if isinstance(data, Comparable) else ""
+        if isinstance(data, list | tuple | np.ndarray):
+            hint = " For several, write [Value(x) for x in xs]."
+        raise TypeError(f"{label or 'a Value'} holds one real number, not {data!r:.60}.{hint}")
+    if not isfinite(data):
+        raise ValueError(f"{label or 'a Value'} must be a finite number, not {data}.")
+    return float(data)
+
+
+def assign_data(node: Value, data: Any) -> None:
+    """`node.data = data`: from now on, whatever was computed from the old number is stale."""
+    if type(data) is not float or not isfinite(data):
+        data = number(data, node.label)
+    if node._tally is not None and node._tally is not ZEROED:
+        node._tally.used = True
+    if data != node._data:
+        CLOCK.now += 1
+        node._data, node._stamp = data, SET_BY_HAND if node.operands else CLOCK.now
+
+
+def assign_grad(node: Value, grad: Any) -> None:
+    """`node.grad = grad`. PyTorch's `= None` means zero."""
+    node._grad = 0.0 if grad is None or (type(grad) is int and not grad) else number(grad, "grad")
+    node._tally = None if node._grad else ZEROED
+
+
+def is_constant(node: Value) -> bool:
+    """Whether no variable feeds this node."""
+    return all(source.op is not ops.VARIABLE for source in topological_order(node))
+
+
+def as_float(node: Value) -> float:
+    """`float(node)`, which is safe only where there is no gradient to lose."""
+    if node.op is not ops.CONSTANT and not is_constant(node):
+        raise TypeError(
+            f"turning {node.label or 'a Value'} into a plain number would cut the graph. Use "
+            "stepgrad's functions (exp(v), not math.exp(v); m.exp(x) in an operation's rule), "
+            "or v.data if you want only the number."
+        )
+    return node.data
+
+
+def describe(op: Op, operands: Sequence[Value], data: Sequence[float] | None = None) -> str:
+    """An operation with its operands, such as 'log(o) at o = 0'."""
+    data = [operand._data for operand in operands] if data is None else data
+    names = [str(x.label) or f"{number:g}" for x, number in zip(operands, data)]
+    if op.name.isidentifier():
+        call = f"{op.name}({', '.join(names[:6])}{', …' * (len(names) > 6)})"
+    else:
+        call = f" {op.name} ".join(f"({name})" if name[0] == "-" else name for name in names)
+    known = {f"{x.label} = {number:g}": 0 for x, number in zip(operands[:6], data) if x.label}
+    return f"{call} at {', '.join(known)}" if known else call
+
+
+_ADVICE = {
+    ops.LOG: "log needs a number above 0. If this is a softmax or sigmoid output in a loss, "
+    "pass the logits with from_logits=True",
+    ops.SQRT: "a negative number has no real square root",
+    ops.DIVIDE: "division by zero",
+}
+
+
+def undefined(
+    op: Op, operands: Sequence[Value], error: Exception, data: Sequence[float] | None = None
+) -> Exception:
+    """The error for an operation that has no value here."""
+    CLOCK.reads += 1  # code that catches this error branches on a value
+    what = describe(op, operands, data)
+    if isinstance(error, OverflowError):
+        return OverflowError(f"{what} overflows: the result is beyond 1.8e308, the largest float.")
+    if op is ops.POWER:
+        if (operands[0]._data if data is None else data[0]) == 0:
+            return ZeroDivisionError(f"{what} is undefined: a negative power of 0 divides by zero.")
+        return ValueError(f"{what} is undefined: a negative base needs a whole exponent.")
+    kind = ZeroDivisionError if isinstance(error, ZeroDivisionError) else ValueError
+    return kind(f"{what} is undefined: {_ADVICE.get(op, error)}.")
+
+
+def not_finite(op: Op, operands: Sequence[Value], data: float) -> Exception:
+    """The error for a result that is nan or infinite."""
+    if not operands:
+        return ValueError(f"a constant must be a finite number, not {data}.")
+    return undefined(op, operands, OverflowError())
+
+
+def no_slope(node: Value, error: Exception, data: Sequence[float] | None = None) -> Exception:
+    """The error for an operation that has a value here but no usable derivative."""
+    what = describe(node.op, node.operands, data)
+    if isinstance(error, OverflowError):
+        return OverflowError(f"the gradient through {what} overflows the largest float.")
+    kind = ZeroDivisionError if isinstance(error, ZeroDivisionError) else ValueError
+    return kind(f"{what} has a value but no derivative: its slope is infinite or not real there.")
+
+
+def excuse_missing_slope(node: Value, operand: Value, error: Exception) -> None:
+    """Let a missing slope pass if it leads to constants only, as in x ** (n - 1); else raise."""
+    if not is_constant(operand):
+        raise no_slope(node, error) from None
+
+
+def changed_input(order: Sequence[Value]) -> Value | None:
+    """A node whose data was assigned after it had been used, if there is one."""
+    now = CLOCK.now
+    for node in [node for node in order if node._stamp != now and node.operands]:
+        if node._stamp == SET_BY_HAND:
+            return node
+        for operand in node.operands:
+            if operand._stamp > node._stamp:
+                return operand
+    return None
+
+
+def refuse_stale(order: Sequence[Value]) -> None:
+    """Raise if the graph no longer matches its inputs."""
+    if (changed := changed_input(order)) is not None:
+        raise RuntimeError(
+            f"{changed.label or 'an input'} was changed (to {changed._data:g}) after the forward "
+            "pass, so this graph is out of date. Compute the loss again, then call backward()."
+        )
+
+
+@contextmanager
+def checked_backward(order: list[Value], accumulate: bool) -> Iterator[None]:
+    """Around a backward pass: refuse a stale graph, and undo a pass that must not stand."""
+    refuse_stale(order)
+    before = [node._grad for node in order]
+    try:
+        yield
+        _settle(order, before, accumulate)
+    except BaseException:
+        for node, grad in zip(order, before):
+            node._grad = grad
+        raise
+
+
+def _settle(order: list[Value], before: list[float], accumulate: bool) -> None:
+    tallied = []
+    for node, old in zip(order, before):
+        if not node.operands:
+            if node.op is ops.CONSTANT:
+                node._grad = 0.0
+                continue
+            if accumulate:
+                node._grad += old
+            if node._tally is not None:
+                tallied.append((node, node._tally, old))
+    total = sum([node._grad for node in order])
+    if type(total) is not float or not isfinite(total):
+        _check_each_gradient(order)
+
+    loss = order[-1]._data
+    for node, tally, old in tallied:
+        waiting = tally is not ZEROED and not tally.used and old != 0
+        if waiting and not accumulate and (tally.loss, old) != (loss, node._grad):
+            raise RuntimeError(
+                f"this backward() would overwrite the gradient of {node.label or 'a variable'} "
+                "from another loss, which no update has used yet. Unlike PyTorch, backward() "
+                "does not add: pass accumulate=True to sum several losses, or zero the "
+                "gradients again to start afresh."
+            )
+    fresh = Tally(loss)
+    for node, tally, _ in tallied:
+        node._tally = None if tally.used else fresh
+
+
+def _check_each_gradient(order: list[Value]) -> None:
+    for node in reversed(order):
+        for operand in node.operands:
+            operand._grad = float(operand._grad)  # a user's rule may return a numpy number
+            if not isfinite(operand._grad):
+                raise no_slope(node, OverflowError())

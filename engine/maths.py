@@ -1,0 +1,116 @@
+"""The `m` that a rule receives: the same few functions, for floats and for numpy arrays."""
+
+import math
+import operator
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .ops import OPS, Op, Rule
+
+
+class Maths:
+    """Functions on one kind of number. Any operation in the table is one of them."""
+
+    def __init__(self, **primitives: Rule) -> None:
+        vars(self).update(primitives)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in OPS:
+            raise AttributeError(f"m.{name} is not an operation. Make it one with define_op.")
+        return self.function(OPS[name])
+
+    def function(self, op: Op) -> Rule:
+        """`op` as a function of this kind of number."""
+        return partial(self.run, op.value)
+
+    def run(self, rule: Rule, *args: Any) -> Any:
+        """Call one rule of the table."""
+        return rule(self, *args)
+
+    def vectors(self, op: Op, operands: Sequence[Any]) -> Sequence[Any]:
+        """Cut a vector operation's flat list of operands into its vectors."""
+        return list(np.array(operands).reshape(len(op.slopes), -1))
+
+    def value(self, op: Op, operands: Sequence[Any]) -> Any:
+        """The result of `op`."""
+        return self.run(op.value, *(self.vectors(op, operands) if op.vector else operands))
+
+    def slopes(self, op: Op, out: Any, operands: Sequence[Any], wanted: Sequence[bool]) -> Any:
+        """∂out/∂operand for each operand. Unwanted ones, which may not exist, can be None."""
+        rules = self.slope_rules(op)
+        if op.vector:
+            vectors, size = self.vectors(op, operands), len(operands) // len(rules)
+            slopes: list[Any] = []
+            for i, rule in enumerate(rules):
+                needed = any(wanted[i * size : (i + 1) * size])
+                slopes.extend(self.run(rule, out, *vectors) if needed else [None] * size)
+            return slopes
+        return [self.run(r, out, *operands) if want else None for r, want in zip(rules, wanted)]
+
+    def slope_rules(self, op: Op) -> tuple[Rule, ...]:
+        """Which of the operation's two sets of slopes suits this kind of number."""
+        return op.slopes
+
+
+class ArrayMaths(Maths):
+    """Functions on numpy arrays, one entry per sample."""
+
+    def run(self, rule: Rule, *args: Any) -> Any:
+        try:
+            return rule(self, *args)
+        except (TypeError, ValueError):  # a user's rule with an `if` or a math.* call
+            return np.vectorize(partial(_on_floats, rule), otypes=[float])(*args)
+
+    def vectors(self, op: Op, operands: Sequence[Any]) -> Sequence[Any]:
+        shape = max((getattr(operand, "shape", ()) for operand in operands), key=len)
+        stacked = np.empty((len(operands), *shape))
+        for row, operand in enumerate(operands):
+            stacked[row] = operand
+        return list(stacked.reshape(len(op.slopes), -1, *shape))
+
+
+def _on_floats(rule: Rule, *args: Any) -> float:
+    try:
+        return float(rule(FLOATS, *map(float, args)))
+    except (ArithmeticError, ValueError):
+        return math.nan
+
+
+def _log_softmax(z: Any) -> Any:
+    shifted = z - np.maximum.reduce(z)  # so that exp cannot overflow
+    return shifted - np.log(np.add.reduce(np.exp(shifted)))
+
+
+def _softmax(z: Any) -> Any:
+    powers = np.exp(z - np.maximum.reduce(z))
+    return powers / np.add.reduce(powers)
+
+
+_SHARED = ("exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "tanh")
+_ON_VECTORS: dict[str, Rule] = {
+    "total": np.add.reduce,
+    "softmax": _softmax,
+    "log_softmax": _log_softmax,
+}
+
+FLOATS = Maths(
+    **{name: getattr(math, name) for name in _SHARED},
+    **_ON_VECTORS,
+    pow=math.pow,
+    maximum=lambda a, b: a if a > b else b,
+    minimum=lambda a, b: a if a < b else b,
+    step=lambda x: 1.0 if x > 0 else 0.0,
+    sign=lambda x: 1.0 if x > 0 else -1.0 if x < 0 else 0.0,
+    one_if_both_zero=lambda a, b: a if a or b else 1.0,
+)
+
+ARRAYS = ArrayMaths(
+    **{name: getattr(np, name) for name in (*_SHARED, "maximum", "minimum", "sign")},
+    **_ON_VECTORS,
+    pow=lambda a, b: operator.pow(np.asarray(a, float), b),
+    step=lambda x: np.greater(x, 0.0).astype(float),
+    one_if_both_zero=lambda a, b: a if isinstance(b, float) and b else a + ((a == 0) & (b == 0)),
+)

@@ -1,0 +1,214 @@
+"""Turning one sample's graph into stages: nodes of the same depth and operation go together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .. import ops
+from ..order import topological_order
+from ..value import Value
+from .stages import Block, Elementwise, Gather, MatrixProduct, OnVectors, Softmax, Stage, Sum
+
+
+class Replay:
+    """A graph that runs on batches. Its parameters' numbers are the array `weights`."""
+
+    def __init__(
+        self, inputs: Sequence[Sequence[Value]], outputs: list[Value], parameters: Sequence[Value]
+    ) -> None:
+        self.weights = np.array([p._data for p in parameters])
+        self._parameters = dict(zip(parameters, range(len(parameters))))
+        self._spans: list[tuple[Any, Block]] = []  # which weights each block of them holds
+        self._inputs = [Block(len(row), batched=True, live=False) for row in inputs]
+        self._place: dict[Value, tuple[Block, int]] = {}
+        for row, block in zip(inputs, self._inputs):
+            self._enter(row, block)
+        self._stages: list[Stage] = []
+
+        order = topological_order(*outputs, seen={*parameters, *self._place})
+        self._terms = _flatten_sums(order, outputs)
+        for group in self._groups(order):
+            self._add_stage(group)
+        self._output = self._fetch(outputs)
+        self._backward = [stage for stage in reversed(self._stages) if stage.live]
+        ends = [0] + [span.stop if isinstance(span, slice) else -1 for span, _ in self._spans]
+        starts = [span.start if isinstance(span, slice) else -2 for span, _ in self._spans]
+        self._in_order = ends == [*starts, len(parameters)] and bool(parameters)
+        self._scattered = [part for part in self._spans if not isinstance(part[0], slice)]
+        del self._place, self._parameters, self._terms
+
+    def load(self, parameters: Sequence[Value]) -> None:
+        """Take the parameters' present numbers."""
+        self.weights[:] = [p._data for p in parameters]
+
+    def try_forward(self, *batches: Any) -> Any:
+        """`forward`, or None if an operation failed. The scalar graph can then say which."""
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                outputs = self.forward(*batches)
+        except FloatingPointError:
+            return None
+        return outputs if np.isfinite(outputs).all() else None
+
+    def forward(self, *batches: Any) -> Any:
+        """The outputs, a row each, for batches that have a row per sample."""
+        for block, batch in zip(self._inputs, batches):
+            block.value = batch.T
+        for rows, block in self._scattered:
+            block.value = self.weights[rows, None]
+        for stage in self._stages:
+            stage.forward()
+        if self._output.batched:
+            return self._output.value
+        return np.broadcast_to(self._output.value, (self._output.rows, len(batches[0])))
+
+    def backward(self, seed: Any) -> Any:
+        """The gradient of Σ seed·outputs by each parameter, after `forward`."""
+        for block in self._backward:
+            block.grad = None
+        for _, weights in self._spans:
+            weights.grad = None
+        if self._output.live:
+            self._output.grad = None
+            self._output.receive(seed)
+        for stage in self._backward:
+            stage.backward(stage.grad)
+        if self._in_order:
+            return np.concatenate([block.grad for _, block in self._spans]).ravel()
+        grad = np.zeros(len(self.weights))
+        for rows, weights in self._spans:
+            if isinstance(rows, slice):
+                grad[rows] += weights.grad[:, 0]
+            else:
+                np.add.at(grad, rows, weights.grad[:, 0])
+        return grad
+
+    def _groups(self, order: list[Value]) -> list[list[Value]]:
+        """The nodes that can be computed together, in an order that works."""
+        depth: dict[Value, int] = {}
+        batched = set(self._place)
+        groups: dict[tuple[Any, ...], list[Value]] = defaultdict(list)
+        for node in order:
+            operands = self._terms.get(node, node.operands)
+            if not operands:
+                continue
+            depth[node] = 1 + max(map(depth.__getitem__, depth.keys() & operands), default=0)
+            if not batched.isdisjoint(operands):
+                batched.add(node)
+            half = len(operands) // 2
+            if node.op.name.startswith("softmax_") and node.op is not ops.CROSS_ENTROPY:
+                kind: tuple[Any, ...] = ("softmax", *map(id, operands))
+            elif node.op is ops.DOT and batched.isdisjoint(operands[:half]):
+                kind = ("left", *map(id, operands[half:]))
+            elif node.op is ops.DOT and batched.isdisjoint(operands[half:]):
+                kind = ("right", *map(id, operands[:half]))
+            else:
+                kind = (node.op, len(operands), node in batched)
+            groups[depth[node], *kind].append(node)
+        keys = sorted(groups, key=lambda key: key[0])
+        self._kind = {groups[key][0]: key[1] for key in keys}
+        return [groups[key] for key in keys]
+
+    def _add_stage(self, nodes: list[Value]) -> None:
+        first, kind = nodes[0], self._kind[nodes[0]]
+        operands = [self._terms.get(node, node.operands) for node in nodes]
+        size = len(operands[0])
+        stage: Stage
+        if kind == "softmax":
+            stage = Softmax(self._fetch(first.operands))
+            self._place |= {node: (stage, int(node.op.name[8:]) - 1) for node in nodes}
+            self._stages.append(stage)
+            return
+        if kind in ("left", "right"):
+            w, x = slice(size // 2), slice(size // 2, None)
+            w, x = (w, x) if kind == "left" else (x, w)
+            weights = self._fetch(list(chain.from_iterable(row[w] for row in operands)))
+            stage = MatrixProduct(len(nodes), [weights, self._fetch(first.operands[x])])
+        elif first.op.vector or size > 2:
+            entries = list(chain.from_iterable(zip(*operands)))
+            length = len(entries) // (len(first.op.slopes) if first.op.vector else 1)
+            vectors = [self._fetch(entries[i : i + length]) for i in range(0, len(entries), length)]
+            stage = (
+                OnVectors(kind, len(nodes), vectors) if kind.vector else Sum(len(nodes), vectors)
+            )
+        else:
+            sources = [self._fetch(column) for column in zip(*operands)]
+            if any(source.batched or source.live for source in sources):
+                sources = [_as_scalar(source) for source in sources]
+            stage = Elementwise(first.op, len(nodes), sources)
+        self._enter(nodes, stage)
+        self._stages.append(stage)
+
+    def _enter(self, nodes: Sequence[Value], block: Block) -> None:
+        self._place |= {node: (block, row) for row, node in enumerate(nodes)}
+
+    def _fetch(self, nodes: Sequence[Value]) -> Block:
+        """A block whose rows are these nodes."""
+        if nodes[0] in self._parameters and None not in (
+            rows := [*map(self._parameters.get, nodes)]
+        ):
+            return self._weights_block(rows)
+        found: dict[Block | str, tuple[list[Any], list[int]]] = defaultdict(lambda: ([], []))
+        for place, node in enumerate(nodes):
+            source: Block | str
+            if node in self._place:
+                source, item = self._place[node]
+            elif node in self._parameters:
+                source, item = "weights", self._parameters[node]
+            else:
+                source, item = "constants", node._data  # type: ignore[assignment]
+            found[source][0].append(item)
+            found[source][1].append(place)
+
+        parts: list[tuple[Block, Any, Any]] = []
+        for source, (items, places) in found.items():
+            picked = None
+            if isinstance(source, Block):
+                block = source
+                picked = None if items == list(range(block.rows)) else _index(items)
+            elif source == "weights":
+                block = self._weights_block(items)
+            else:
+                block = Block(len(items), False, False, np.array(items)[:, None])
+            parts.append((block, picked, _index(places)))
+        if len(parts) == 1 and parts[0][1] is None:
+            return parts[0][0]
+        self._stages.append(Gather(len(nodes), parts, by_sample=parts[0][0] in self._inputs))
+        return self._stages[-1]
+
+    def _weights_block(self, rows: list[Any]) -> Block:
+        index = _index(rows)  # a slice gives a view, which follows `weights` by itself
+        self._spans.append((index, Block(len(rows), False, True, self.weights[index, None])))
+        return self._spans[-1][1]
+
+
+def _index(rows: list[int]) -> Any:
+    """A slice if the rows are consecutive, which numpy takes without copying."""
+    start, stop = rows[0], rows[0] + len(rows)
+    return slice(start, stop) if rows == list(range(start, stop)) else np.array(rows)
+
+
+def _as_scalar(block: Block) -> Block:
+    """Equal constants as one float, for which numpy has quicker loops (x ** 2 above all)."""
+    if block.batched or block.live or isinstance(block, Stage) or np.ptp(block.value):
+        return block
+    return Block(block.rows, False, False, float(block.value[0, 0]))
+
+
+def _flatten_sums(order: list[Value], outputs: list[Value]) -> dict[Value, Sequence[Value]]:
+    """The terms of each chain of additions. A link inside a chain gets none, and is skipped."""
+    sums = {node for node in order if node.op is ops.ADD}
+    uses = Counter(chain(outputs, *(sums.intersection(node.operands) for node in order if sums)))
+    terms: dict[Value, Any] = {}
+    for node in order:
+        if node in sums:
+            a, b = node.operands
+            if a in sums and uses[a] == 1 and a is not b:
+                terms[node], terms[a] = terms[a], []
+                terms[node].append(b)
+            else:
+                terms[node] = [a, b]
+    return terms
