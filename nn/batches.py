@@ -1,0 +1,79 @@
+"""The mean loss of a batch and its gradient: by replay where that is safe, else node by node."""
+
+from math import isfinite
+
+import numpy as np
+
+from ..engine import Value, constant, trace
+from .arrays import Array
+from .module import CHUNK
+from .objective import Objective, refuse_steps
+from .optimizers import Optimizer
+
+
+class Batches:
+    """Evaluates an objective at `weights`, an array that follows the optimiser's parameters.
+
+    Use it with numpy set to raise on floating-point errors. A batch on which the replay fails is
+    run again on the scalar graph, which either gets through or names the operation at fault.
+    """
+
+    def __init__(self, objective: Objective, optimizer: Optimizer, x: Array, y: Array) -> None:
+        self.objective, self.optimizer = objective, optimizer
+        traced: list[Value] = []
+
+        def build(x: list[Value], y: list[Value]) -> list[Value]:
+            traced[:] = objective(x, y)
+            return traced[:]
+
+        self.replay = trace(build, [x, y], optimizer.parameters, objective.trusted)
+        refuse_steps(traced[0], optimizer.parameters)
+        if self.replay:
+            self.weights = self.replay.weights
+        else:
+            self.weights = np.array([p.data for p in optimizer.parameters])
+        self._seed = np.empty((1, 0))
+
+    def loss_and_gradient(self, X: Array, Y: Array) -> tuple[float, Array]:
+        """The sum of the samples' losses, and the gradient of their mean."""
+        if self.replay:
+            if len(X) > CHUNK:
+                parts = [(len(x), *self.loss_and_gradient(x, y)) for x, y in _chunks(X, Y)]
+                mean = sum(size / len(X) * grad for size, _, grad in parts)
+                return sum(loss for _, loss, _ in parts), mean  # type: ignore[return-value]
+            if self._seed.shape[1] != len(X):
+                self._seed = np.full((1, len(X)), 1 / len(X))
+            try:
+                total = float(np.add.reduce(self.replay.forward(X, Y), axis=None))
+                if isfinite(total):
+                    return total, self.replay.backward(self._seed)
+            except FloatingPointError:
+                pass
+        losses = self._scalar_losses(X, Y)
+        mean_loss = sum(losses[1:], losses[0]) / len(losses)
+        self.optimizer.zero_grad()  # code that branches may leave a parameter out
+        mean_loss.backward()
+        return mean_loss.data * len(X), np.array([p.grad for p in self.optimizer.parameters])
+
+    def mean_loss(self, X: Array, Y: Array) -> float:
+        """The mean loss alone."""
+        total = 0.0
+        for x, y in _chunks(X, Y):
+            losses = self.replay.try_forward(x, y) if self.replay else None
+            total += np.sum(
+                [v.data for v in self._scalar_losses(x, y)] if losses is None else losses
+            )
+        return float(total / len(X))
+
+    def _scalar_losses(self, X: Array, Y: Array) -> list[Value]:
+        if not np.isfinite(self.weights).all():
+            raise OverflowError("a weight is no longer a finite number.")
+        self.optimizer.store(self.weights)
+        return [
+            self.objective(list(map(constant, x)), list(map(constant, y)))[0]
+            for x, y in zip(X.tolist(), Y.tolist())
+        ]
+
+
+def _chunks(X: Array, Y: Array) -> list[tuple[Array, Array]]:
+    return [(X[i : i + CHUNK], Y[i : i + CHUNK]) for i in range(0, len(X), CHUNK)]

@@ -1,0 +1,71 @@
+"""Losses. Each takes one sample's outputs and targets, as lists or as single numbers."""
+
+from functools import reduce
+from numbers import Integral
+from operator import add
+from typing import Any
+
+from ..engine import Value, apply, is_constant, log, ops, softplus
+from .module import as_list
+
+
+def squared_error(outputs: Any, targets: Any) -> Value:
+    """Σ (yₖ − oₖ)², the lecture's sum."""
+    return reduce(add, [(y - o) ** 2 for o, y in _pairs(outputs, targets)])
+
+
+def mse(outputs: Any, targets: Any) -> Value:
+    """The mean of (yₖ − oₖ)² over the outputs."""
+    outputs = as_list(outputs)
+    total = squared_error(outputs, targets)
+    return total / len(outputs) if len(outputs) > 1 else total
+
+
+def cross_entropy(outputs: Any, targets: Any, from_logits: bool = False) -> Value:
+    """−Σ yₖ log oₖ, for probabilities o. The target is one-hot, or the index of the class.
+
+    With `from_logits=True` the outputs are the z before the softmax, and may be of any size.
+    """
+    outputs = as_list(outputs)
+    if isinstance(targets, Integral) and len(outputs) > 1:
+        if not 0 <= int(targets) < len(outputs):
+            raise ValueError(f"class {targets} is not one of 0 to {len(outputs) - 1}.")
+        targets = [float(k == targets) for k in range(len(outputs))]
+    pairs = _pairs(outputs, targets)
+    if from_logits:
+        return apply(ops.CROSS_ENTROPY, *outputs, *(y for _, y in pairs))
+    return -reduce(add, [_times_log(y, o) for o, y in pairs])
+
+
+def binary_cross_entropy(outputs: Any, targets: Any, from_logits: bool = False) -> Value:
+    """−Σ (y log o + (1 − y) log(1 − o)), for probabilities o.
+
+    With `from_logits=True` the outputs are the z before the sigmoid, and may be of any size.
+    """
+    pairs = _pairs(outputs, targets)
+    if from_logits:
+        return reduce(add, [softplus(z) - y * z for z, y in pairs])
+    return -reduce(add, [_times_log(y, o) + _times_log(1 - y, 1 - o) for o, y in pairs])
+
+
+def _times_log(y: Value, o: Value) -> Value:
+    try:
+        return y * log(o)
+    except ValueError:
+        if o == 0 and y == 0 and is_constant(y):  # a class that is ruled out, and rightly
+            return y * o
+        raise
+
+
+def _pairs(outputs: Any, targets: Any) -> list[tuple[Value, Value]]:
+    """Outputs beside their targets. Plain targets become the constants y₁, y₂, …"""
+    outputs, targets = as_list(outputs), as_list(targets)
+    if len(outputs) != len(targets) or not outputs:
+        raise ValueError(
+            f"a loss needs one target per output, but got {len(outputs)} output(s) and "
+            f"{len(targets)} target(s)."
+        )
+    for k, y in enumerate(targets, 1):
+        if y.op is ops.CONSTANT and not y.label:
+            y.label = f"y_{{{k}}}"
+    return list(zip(outputs, targets))
