@@ -1,0 +1,236 @@
+"""The named graph: unnamed nodes are folded into the named node that they feed."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..engine import Value, current_values, downstream, gradients, local_slopes, ops
+from ..engine import topological_order as sort
+from .formula import ONE, Call, Derivative, Formula, Name, Number, joined, total
+from .notation import show_number
+from .printing import Text
+from .scope import Scope
+from .symbolic import contributions, recognise, slopes_of
+
+MOST_FOLDED, DEEPEST_FOLD = 60, 16  # past either, an unnamed node stays, so formulas stay short
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Edge:
+    """`parent` feeds `child`. The slope is the direct ∂child/∂parent, or None from a constant."""
+
+    parent: Value
+    child: Value
+    slope: float | None
+    gated: bool = False  # the slope is 0 because a ReLU, or its like, is closed
+
+
+class NamedGraph:
+    """A graph as people reason about it, with its numbers at today's inputs. No node is changed.
+
+    With `fold=False` every operation keeps its own node, as those in `also` always do.
+    Gradients are worked out on first use.
+    """
+
+    def __init__(
+        self, output: Value, scope: Scope, fold: bool = True, also: Collection[Value] = ()
+    ) -> None:
+        self.output, self.scope = output, scope
+        self.order = scope.order if scope.order and scope.order[-1] is output else sort(output)
+        self.values, self.changed = current_values(self.order)
+        self.live = downstream(self.order, (n for n in self.order if n.op is ops.VARIABLE))
+        self.nodes = kept_nodes(self.order, scope, also) if fold else self.order
+        self._kept = set(self.nodes)
+        self._edges: dict[Value, list[Edge]] = {}
+        self._terms: dict[Value, dict[Value, list[Formula]]] = {}
+
+    @cached_property
+    def grads(self) -> dict[Value, float]:
+        """∂output/∂node, for every node that a variable feeds."""
+        return gradients(self.order, self.values, self.live) if self.output in self.live else {}
+
+    @property
+    def notice(self) -> str:
+        """What to tell the reader if the graph had to be evaluated afresh."""
+        return stale_notice(self.changed, self.scope)
+
+    def is_literal(self, node: Value) -> bool:
+        """Whether the node is a number without a name."""
+        return node.op is ops.CONSTANT and not self.scope.is_named(node)
+
+    def show(self, node: Value) -> str:
+        """The node's name, or the number if it is a literal."""
+        return show_number(self.values[node]) if self.is_literal(node) else self.scope.show(node)
+
+    def folded(self, node: Value) -> list[Value]:
+        """The nodes that are folded into `node`, in topological order, and then `node`."""
+        inside, todo = {node}, [node]
+        for current in todo:
+            new = dict.fromkeys(x for x in current.operands if x not in self._kept).keys() - inside
+            inside |= new
+            todo += new
+        outside = {x for current in todo for x in current.operands} - inside
+        return sort(node, seen=outside)
+
+    def parents(self, node: Value) -> list[Value]:
+        """The kept nodes that feed `node`. Where nothing is folded, x·x lists x twice."""
+        if self._kept.issuperset(node.operands):
+            return list(node.operands)
+        operands = (x for inner in self.folded(node) for x in inner.operands)
+        return list(dict.fromkeys(x for x in operands if x in self._kept))
+
+    def edges_into(self, child: Value) -> list[Edge]:
+        """An edge for each of `parents(child)`."""
+        if child not in self._edges:
+            self._edges[child] = self._find_edges(child) if child.operands else []
+        return self._edges[child]
+
+    def _find_edges(self, child: Value) -> list[Edge]:
+        parents = self.parents(child)
+        inside = [] if self._kept.issuperset(child.operands) else self.folded(child)
+        if inside:
+            found = gradients(inside, self.values, self.live)
+            slopes = [found.get(parent) for parent in parents]
+        else:
+            local = iter(local_slopes(child, self.values, self.live))
+            slopes = [float(next(local)[1]) if parent in self.live else None for parent in parents]
+        gates = [node for node in inside or [child] if _is_gate(node)]
+        shut = [x for g in gates for x, s in local_slopes(g, self.values, self.live) if s == 0]
+        behind = set(shut)
+        for node in reversed(inside):
+            if node in behind:
+                behind.update(node.operands)
+        return [Edge(p, child, s, s == 0 and p in behind) for p, s in zip(parents, slopes)]
+
+    @cached_property
+    def children(self) -> dict[Value, list[Value]]:
+        """The kept nodes that each one feeds, once for each edge."""
+        children: dict[Value, list[Value]] = {node: [] for node in self.nodes}
+        for node in self.nodes:
+            for parent in self.parents(node):
+                children[parent].append(node)
+        return children
+
+    @cached_property
+    def blocked(self) -> set[Value]:
+        """The nodes whose gradient is 0 because every path to the output meets a closed gate."""
+        reached, grads = {self.output}, self.grads
+        for node in reversed(self.order):
+            if node in reached and _is_gate(node):
+                reached.update(x for x, s in local_slopes(node, self.values, self.live) if s)
+            elif node in reached:
+                reached.update(node.operands)
+        return grads.keys() - reached
+
+    def formula(self, node: Value) -> Formula:
+        """Any node of the graph in terms of the kept nodes."""
+        if node in self._kept and not self.is_literal(node):
+            return Name(node)
+        return self.definition(node)
+
+    def definition(self, node: Value) -> Formula:
+        """How `node` is computed, as it was written."""
+        if not node.operands:
+            return Number(self.values[node])
+        return as_written(node, [self.formula(x) for x in node.operands])
+
+    def describe(self, node: Value, numbers: bool = False) -> str:
+        """`definition` as text for a picture, with names or with their numbers."""
+        formula = self.definition(node)
+        if numbers:
+            formula = formula.rewrite(
+                lambda p: Number(self.values[p.node]) if isinstance(p, Name) else p
+            )
+        return Text(self.scope, quote=False)(formula)
+
+    def terms(self, child: Value, parent: Value) -> list[Formula]:
+        """The direct ∂child/∂parent in the user's names: a term for each use of the parent."""
+        if child not in self._terms:
+            try:
+                found = contributions(recognise(self.definition(child)), Name(child))
+            except TypeError:
+                found = {p: [Derivative.of(child, p, direct=True)] for p in self.parents(child)}
+            self._terms[child] = found
+        return [self.with_names(term) for term in self._terms[child].get(parent, [])]
+
+    def slope(self, child: Value, parent: Value) -> Formula:
+        """The direct ∂child/∂parent in the user's names."""
+        return total(self.terms(child, parent))
+
+    def operand_slopes(self, node: Value) -> list[tuple[Value, Formula]]:
+        """(operand, ∂node/∂operand) for one operation on one or two operands, folded or not."""
+        if node.op.vector or node.op is ops.SUBTRACT:
+            return []
+        try:
+            slopes = slopes_of(Call(node.op, *map(self.formula, node.operands)), self.formula(node))
+        except TypeError:
+            return []
+        pairs = zip(node.operands, slopes)
+        return [(x, self.with_names(slope)) for x, slope in pairs if x in self.live]
+
+    def with_names(self, formula: Formula) -> Formula:
+        """Put o in place of σ(z), wherever such a function has a name."""
+        if not any(part.op and part.op.name.isidentifier() for part in formula.walk()):
+            return formula
+        return formula.rewrite(lambda part: self._functions.get(part, part))
+
+    @cached_property
+    def _functions(self) -> dict[Formula, Formula]:
+        found: dict[Formula, Formula] = {}
+        siblings = [n for n in self.scope.known_nodes() if n not in self.values and n.op.vector]
+        for node in [*self.nodes, *(n for n in siblings if self._kept.issuperset(n.operands))]:
+            if node.operands and node.op not in (ops.DOT, ops.ADD, ops.MULTIPLY, ops.NEGATE):
+                found.setdefault(recognise(self.definition(node)), Name(node))
+        return {f: name for f, name in found.items() if f.op and f.op.name.isidentifier()}
+
+
+def _is_gate(node: Value) -> bool:
+    return node.op.kink is not None and node.op is not ops.ABS
+
+
+def kept_nodes(order: list[Value], scope: Scope, also: Collection[Value] = ()) -> list[Value]:
+    """The named nodes, the variables, the output, and any node too large to fold."""
+    size: Counter[Value] = Counter()
+    depth: Counter[Value] = Counter()
+    kept = []
+    for node in order:
+        keep = node.op is ops.VARIABLE or scope.is_named(node) or node in also or node is order[-1]
+        if node.operands and not keep:
+            size[node] = 1 + sum(size[x] for x in node.operands)
+            depth[node] = (node.op is not ops.ADD) + max(depth[x] for x in node.operands)
+            keep = size[node] > MOST_FOLDED or depth[node] > DEEPEST_FOLD
+        if keep:
+            size[node] = depth[node] = 0
+            kept.append(node)
+    return kept
+
+
+def as_written(node: Value, args: list[Formula]) -> Formula:
+    """One node's operation on formulas, with chains of + and of × run together."""
+    op, half = node.op, len(args) // 2
+    if op is ops.IDENTITY:
+        return args[0]
+    if op is ops.DOT:
+        pairs = zip(args[:half], args[half:])
+        return joined(ops.ADD, [a if b == ONE else Call(ops.MULTIPLY, a, b) for a, b in pairs])
+    if op is ops.CROSS_ENTROPY:
+        logs = [Call(ops.LOG, Call(ops.softmax_op(k), *args[:half])) for k in range(half)]
+        terms: list[Formula] = [Call(ops.MULTIPLY, y, log) for y, log in zip(args[half:], logs)]
+        return Call(ops.NEGATE, joined(ops.ADD, terms))
+    if op is ops.SUBTRACT:
+        op, args = ops.ADD, [args[0], Call(ops.NEGATE, args[1])]
+    if op is ops.ADD and args[0] == Number(0):  # the 0 that Python's sum() starts from
+        return args[1]
+    if op in (ops.ADD, ops.MULTIPLY) and args[0].op is op:
+        args = [*args[0].args, args[1]]
+    return Call(op, *args)
+
+
+def stale_notice(changed: Value | None, scope: Scope) -> str:
+    """The sentence for a graph that was evaluated afresh, or nothing."""
+    if changed is None:
+        return ""
+    return (
+        f"{scope.show(changed)} changed after the forward pass: evaluated afresh at today's values."
+    )

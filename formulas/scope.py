@@ -1,0 +1,221 @@
+"""Which node a name means, and which name a node has."""
+
+import difflib
+import inspect
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ..engine import Value, constant, ops, topological_order
+from .names import Parts, loosely, parts, pretty, split_copy
+
+Table = dict[Parts, list[Value]]
+NESTING = 3  # how deep in lists and dicts a variable is still found
+_HISTORY = re.compile(r"_+|_\d+|_i+\d*|_[iod]h|In|Out|__\w+__|@.*|\.\d")  # IPython's, and Python's
+
+
+class AmbiguousName(ValueError):
+    """A name fits several nodes."""
+
+
+class Scope:
+    """The names in force for a graph.
+
+    A node's name is its label, else the variable that holds it. A formula may also use the
+    caller's other variables and the labels in their graphs. Nodes that share a name are told
+    apart as h@1, h@2, and nodes without one are called t₁, t₂, … when they must be mentioned.
+    """
+
+    def __init__(self, roots: Sequence[Value] = (), variables: Mapping[str, Any] = {}) -> None:
+        self.roots = roots
+        self.order = topological_order(*roots)
+        self._variables = variables
+        self._held: dict[Value, str] = {}
+        self._aliases: Table = defaultdict(list)
+        for name, typed, node in sorted(_held_values(variables), key=lambda held: "[" in held[1]):
+            self._held.setdefault(node, name)
+            _enter(self._aliases, name, node)
+            _enter(self._aliases, typed, node)
+        self._own: Table = defaultdict(list)
+        self._loose: dict[str, list[Parts]] = defaultdict(list)
+        for node in self.order:
+            if self.is_named(node):
+                self.add(node)
+        self._made_up: dict[Value, str] = {}
+        self._made_up_nodes: Table = {}
+        self._fresh = (name for k in count(1) if not self._taken(name := f"t{k}"))
+
+    @classmethod
+    def of_caller(cls, *roots: Value) -> "Scope":
+        """The scope of the nearest calling code outside stepgrad."""
+        frame = inspect.currentframe()
+        while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "stepgrad":
+            frame = frame.f_back
+        variables: dict[str, Any] = {}
+        while frame:
+            variables |= {k: v for k, v in frame.f_locals.items() if k not in variables}
+            if not frame.f_code.co_name.endswith(("comp>", "expr>")):
+                variables |= {k: v for k, v in frame.f_globals.items() if k not in variables}
+                break
+            frame = frame.f_back
+        return cls(roots, variables)
+
+    def add(self, node: Value) -> None:
+        """Let formulas use this named node."""
+        key = parts(self._given(node))
+        if key not in self._own:
+            self._loose[loosely(key)].append(key)
+        self._own[key].append(node)
+
+    def is_named(self, node: Value) -> bool:
+        """Whether the user gave this node a name."""
+        return bool(node.label) or node in self._held
+
+    def name(self, node: Value) -> str:
+        """A name for the node that `find` takes back, spelled as the user did."""
+        if self.is_named(node):
+            name = self._given(node)
+            return f"{name}@{self._copies[node]}" if node in self._copies else name
+        self._number_unnamed()
+        return self._made_up.get(node) or self._make_up(node, next(self._fresh))
+
+    def show(self, node: Value) -> str:
+        """The node's name as it is shown."""
+        return pretty(self.name(node))
+
+    def known_nodes(self) -> list[Value]:
+        """The graph's named nodes, then those that only the caller holds."""
+        own = (node for nodes in self._own.values() for node in nodes)
+        return list(dict.fromkeys([*own, *self._held]))
+
+    def defines(self, name: str) -> bool:
+        """Whether this very name, in any spelling, is one of the graph's."""
+        return parts(name) in self._own
+
+    def find(self, name: str, near: bool = True) -> Value | None:
+        """The node that `name` means, if any. `near` allows netj for net_j."""
+        bare, copy = split_copy(name)
+        key = parts(bare)
+        nodes = self._own.get(key) or self._aliases.get(key) or self._elsewhere.get(key)
+        if not nodes and near:
+            nodes = [node for k in self._loose.get(loosely(key), ()) for node in self._own[k]]
+        if not nodes and self.roots and key.base in ("t", "out"):
+            self._number_unnamed()
+            nodes = self._made_up_nodes.get(key)
+        if not nodes:
+            return None
+        if copy:
+            return nodes[int(copy[1:]) - 1] if 0 < int(copy[1:]) <= len(nodes) else None
+        if len(nodes) > 1:
+            raise AmbiguousName(
+                f"the name '{name}' fits {len(nodes)} nodes. Give them different labels, or write "
+                f"{name}@1 for the first, {name}@2 for the second."
+            )
+        return nodes[0]
+
+    def suggest(self, name: str) -> str | None:
+        """The known name that is most like this one."""
+        known = {
+            loosely(parts(given)).rstrip("^").lower(): given
+            for given in map(self._given, self.known_nodes())
+        }
+        wanted = loosely(parts(name)).rstrip("^").lower()
+        close = difflib.get_close_matches(wanted, known, n=20, cutoff=0.5)
+        same_letter = [match for match in close if match[0] == wanted[0]]
+        return known[(same_letter or close)[0]] if close else None
+
+    def _given(self, node: Value) -> str:
+        return str(node.label) if node.label else self._held[node]
+
+    @cached_property
+    def _copies(self) -> dict[Value, int]:
+        shared = (nodes for nodes in self._own.values() if len(nodes) > 1)
+        return {node: k for nodes in shared for k, node in enumerate(nodes, 1)}
+
+    @cached_property
+    def _elsewhere(self) -> Table:
+        """The caller's plain numbers, and labels in the graphs of its other variables."""
+        table: Table = defaultdict(list)
+        for node in topological_order(*self._held, seen=set(self.order)):
+            if node.label:
+                _enter(table, str(node.label), node)
+        for name, item in self._variables.items():
+            entries = {name: item}
+            if (
+                isinstance(item, list | tuple | np.ndarray)
+                and np.iterable(item)
+                and len(item) < 100
+            ):
+                entries = {f"{name}[{i}]": entry for i, entry in enumerate(item)}
+            for typed, number in entries.items():
+                plain = isinstance(number, int | float | np.integer | np.floating)
+                if plain and -1e308 < number < math.inf and not _HISTORY.fullmatch(name):
+                    table.setdefault(parts(typed), [constant(number, typed)])
+        return table
+
+    def _taken(self, name: str) -> bool:
+        return parts(name) in self._own or parts(name) in self._aliases or name in self._variables
+
+    def _number_unnamed(self) -> None:
+        """Name the graph's other nodes, all at once so that the names never depend on use."""
+        if self._made_up:
+            return
+        unnamed = [n for n in self.order if not self.is_named(n) and n.op is not ops.CONSTANT]
+        for node in sorted(unnamed, key=lambda node: bool(node.operands)):
+            is_output = node is self.order[-1] and not self._taken("out")
+            self._make_up(node, "out" if is_output else next(self._fresh))
+
+    def _make_up(self, node: Value, name: str) -> str:
+        self._made_up[node], self._made_up_nodes[parts(name)] = name, [node]
+        return name
+
+
+def _enter(table: Table, name: str, node: Value) -> None:
+    nodes = table[parts(name)]
+    if not nodes or nodes[-1] is not node:
+        nodes.append(node)
+
+
+def _held_values(variables: Mapping[str, Any]) -> Iterator[tuple[str, str, Value]]:
+    """(name, Python spelling, node) for each Value in a variable: w_{0,1} is also w[0][1]."""
+
+    def walk(item: Any, name: str, indices: tuple[int, ...], typed: str) -> Iterator[Any]:
+        if isinstance(item, Value):
+            sub = f"_{{{','.join(map(str, indices))}}}" if indices else ""
+            yield name + sub, typed, item
+        elif typed.count("[") < NESTING:
+            if isinstance(item, dict) and _may_hold_values(item.values()):
+                for key, entry in item.items():
+                    place = (key,) if isinstance(key, int) else key
+                    if isinstance(key, str):
+                        yield from walk(entry, key, (), f"{typed}[{key!r}]")
+                    elif isinstance(place, tuple) and all(isinstance(i, int) for i in place):
+                        yield from walk(entry, name, indices + place, f"{typed}[{key!r}]")
+            elif isinstance(item, list | tuple | np.ndarray) and _may_hold_values(item):
+                for i, entry in enumerate(item):
+                    yield from walk(entry, name, (*indices, i), f"{typed}[{i}]")
+
+    for name, item in variables.items():
+        if isinstance(name, str) and not _HISTORY.fullmatch(name):
+            yield from walk(item, name, (), name)
+
+
+def _may_hold_values(items: Any, depth: int = NESTING) -> bool:
+    """Judge by the first few entries, so that a table of a million numbers costs nothing."""
+    if isinstance(items, np.ndarray) and (items.dtype != object or not items.ndim):
+        return False
+    for _, item in zip(range(16), items):
+        if isinstance(item, Value):
+            return True
+        nested = depth > 1 and isinstance(item, list | tuple | dict | np.ndarray)
+        if nested and _may_hold_values(
+            item.values() if isinstance(item, dict) else item, depth - 1
+        ):
+            return True
+    return False

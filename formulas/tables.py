@@ -1,0 +1,33 @@
+"""Small tables, aligned for a terminal or as HTML. The first row is the heading."""
+
+import html
+import unicodedata
+from collections.abc import Sequence
+
+
+def text_width(text: str) -> int:
+    """The columns that a terminal gives to `text`: two for Hangul, none for an accent."""
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
+
+
+def text_table(rows: Sequence[Sequence[str]]) -> str:
+    """Columns that line up, with room left for a minus sign."""
+    cells = [[row[0], *(c if c.startswith("−") else f" {c}" for c in row[1:])] for row in rows]
+    widths = [max(map(text_width, column)) for column in zip(*cells)]
+    return "\n".join(
+        "  ".join(
+            cell + " " * (width - text_width(cell)) for cell, width in zip(row, widths)
+        ).rstrip()
+        for row in cells
+    )
+
+
+def html_table(rows: Sequence[Sequence[str]]) -> str:
+    """The same for a notebook."""
+    tags = ["th"] + ["td"] * len(rows)
+    lines = ("".join(f"<{t}>{html.escape(c)}</{t}>" for c in row) for row, t in zip(rows, tags))
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<table class="tex2jax_ignore mathjax_ignore" style="margin-left:0">{body}</table>'
