@@ -1,0 +1,93 @@
+"""stepgrad: a scalar autograd engine that steps through backprop, draws it and checks your work.
+
+>>> from stepgrad import Value, check, sigmoid
+>>> w, x = Value(0.8), Value(1.5)
+>>> o = sigmoid(w * x)
+>>> check("do/dw = o (1 - o) x").verdict
+'correct'
+"""
+
+import os as _os
+
+# In a checkout engine/, nn/, formulas/ and viz/ lie at the top level; a wheel has them in here.
+if not _os.path.isdir(_os.path.join(__path__[0], "engine")):
+    __path__.append(_os.path.dirname(_os.path.dirname(__path__[0])))
+
+from . import nn
+from .engine import (
+    Value,
+    constant,
+    cos,
+    define_op,
+    dot,
+    exp,
+    grad,
+    log,
+    maximum,
+    minimum,
+    relu,
+    sigmoid,
+    sign,
+    sin,
+    softmax,
+    softplus,
+    sqrt,
+    step,
+    tan,
+    tanh,
+    topological_order,
+)
+from .formulas import (
+    Check,
+    Explanation,
+    FormulaError,
+    GradCheck,
+    Worksheet,
+    check,
+    explain,
+    gradcheck,
+)
+from .magic import load_ipython_extension
+from .sheets import example
+from .viz import Picture, Step, Stepper, draw, plot, steps
+
+__all__ = [
+    "Check",
+    "Explanation",
+    "FormulaError",
+    "GradCheck",
+    "Picture",
+    "Step",
+    "Stepper",
+    "Value",
+    "Worksheet",
+    "check",
+    "constant",
+    "cos",
+    "define_op",
+    "dot",
+    "draw",
+    "example",
+    "exp",
+    "explain",
+    "grad",
+    "gradcheck",
+    "load_ipython_extension",
+    "log",
+    "maximum",
+    "minimum",
+    "nn",
+    "plot",
+    "relu",
+    "sigmoid",
+    "sign",
+    "sin",
+    "softmax",
+    "softplus",
+    "sqrt",
+    "step",
+    "steps",
+    "tan",
+    "tanh",
+    "topological_order",
+]

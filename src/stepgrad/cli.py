@@ -1,0 +1,149 @@
+"""The `stepgrad` command."""
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .engine import write_atomically
+from .formulas import LONGEST_SHEET, Worksheet
+from .sheets import EXAMPLES, example
+from .viz import EXTENSIONS, VIEWS, Picture, draw, steps
+
+CORRECT, NOT_CORRECT, BAD_INPUT = 0, 1, 2
+HELP = """\
+Work out a computation's gradients, check the formulas that you derived by hand, and draw it.
+
+A sheet is a text file:
+
+  x = 1.5, w = 0.8                    # variables
+  const y = 1                         # a constant
+  o = sigmoid(w x)                    # named steps
+  L = (y - o)^2
+  dL/dw = -2(y - o) o (1 - o) x       # a claim: correct, conditional or wrong
+  dL/dx = ?                           # asks for the derivation
+"""
+EPILOG = """\
+examples:
+  stepgrad -o backprop.svg            the lecture's first network, as a picture
+  stepgrad --example slips            see the checker find slips
+  stepgrad sheet.txt -o steps.html    step through your own sheet in a browser
+
+exit status: 0 if every claim is correct, 1 if one is not, 2 for bad input"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}. See stepgrad --help.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(prog="stepgrad", description=HELP, epilog=EPILOG, formatter_class=layout)
+    source, add = parser.add_mutually_exclusive_group(), parser.add_argument
+    source.add_argument("sheet", nargs="?", metavar="SHEET", help="a file, or - for standard input")
+    source.add_argument("--example", metavar="NAME", help=f"built in: {', '.join(EXAMPLES)}")
+    add("-o", dest="outputs", action="append", default=[], metavar="FILE",
+        help="write .svg, .png, .pdf, .dot or .html (the stepper); repeatable")  # fmt: skip
+    add("--view", choices=VIEWS, default="auto", metavar="VIEW", help=", ".join(VIEWS))
+    add("--of", metavar="NAME", help="the quantity to differentiate")
+    add("--lr", type=float, metavar="RATE", help="end the stepper with an update at this rate")
+    add("--json", action="store_true", help="print the results as JSON")
+    add("--source", action="store_true", help="print the sheet itself, to copy and edit")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        return _run(_parser().parse_args(argv))
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CORRECT
+    except (ValueError, KeyError, ArithmeticError, OSError, RuntimeError) as error:
+        print(
+            f"stepgrad: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr
+        )
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(options: argparse.Namespace) -> int:
+    for name in options.outputs:
+        _check_output(Path(name), options.sheet)
+    text, origin = _read(options)
+    if options.source:
+        print(text, end="")
+        return CORRECT
+    sheet = Worksheet(text, origin, options.of)
+
+    @cache
+    def picture() -> Picture:
+        return draw(sheet.output, options.view)
+
+    def content(extension: str) -> bytes:
+        if extension == ".html":
+            return steps(sheet.output, options.view, lr=options.lr).html.encode()
+        return picture().to_bytes(extension)
+
+    # Everything is made before anything is written, so a failure leaves all files as they were.
+    files = {name: content(Path(name).suffix.lower()) for name in options.outputs}
+    for name, data in files.items():
+        write_atomically(name, data)
+    if options.json:
+        print(json.dumps(_as_json(sheet), ensure_ascii=False, indent=2), flush=True)
+    else:
+        print(sheet, *([f"\nwrote {', '.join(files)}"] if files else []), sep="\n", flush=True)
+    return CORRECT if all(sheet.checks) else NOT_CORRECT
+
+
+def _check_output(path: Path, sheet: str | None) -> None:
+    if path.suffix.lower() not in (*EXTENSIONS, ".html"):
+        raise ValueError(
+            f"cannot write {path}: the name must end in {', '.join(EXTENSIONS)} or .html."
+        )
+    if path.is_dir() or not path.expanduser().parent.is_dir():
+        reason = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise ValueError(f"cannot write {path}: {reason}.")
+    if sheet and path.resolve() == Path(sheet).resolve():
+        raise ValueError(f"cannot write {path}: that is the sheet itself.")
+
+
+def _read(options: argparse.Namespace) -> tuple[str, str]:
+    """The sheet's text, and what to call it in messages."""
+    if options.sheet is None:
+        name = options.example or "lecture1"
+        return example(name), name
+    from_input = options.sheet == "-"
+    try:
+        source = sys.stdin.fileno() if from_input else options.sheet
+        with open(source, encoding="utf-8-sig", closefd=not from_input) as file:
+            return file.read(LONGEST_SHEET + 1), "stdin" if from_input else options.sheet
+    except UnicodeDecodeError:
+        raise ValueError(f"{options.sheet} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        hint = f" For the built-in sheet, use --example {options.sheet}." * (
+            options.sheet in EXAMPLES
+        )
+        raise ValueError(f"cannot read {options.sheet}: {error.strerror}.{hint}") from None
+
+
+def _as_json(sheet: Worksheet) -> dict[str, Any]:
+    fields = ("line", "verdict", "cause", "message")
+    result = {
+        "output": sheet.output.label,
+        "values": {name: node.data for name, node in sheet.nodes.items()},
+        "grads": sheet.grads,
+        "claims": [{field: getattr(check, field) for field in fields} for check in sheet.checks],
+    }
+    derivations = [str(explanation) for explanation in sheet.explanations]
+    return result | {"derivations": derivations} if derivations else result

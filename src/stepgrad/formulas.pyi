@@ -1,0 +1,1 @@
+from formulas import *  # noqa: F403

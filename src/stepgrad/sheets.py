@@ -1,0 +1,13 @@
+"""The built-in example sheets."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).with_name("examples")
+EXAMPLES = ("neuron", "lecture1", "lecture2", "slips", "vanishing", "delta-rule")
+
+
+def example(name: str) -> str:
+    """The text of a built-in sheet: neuron, lecture1, lecture2, slips, vanishing or delta-rule."""
+    if name not in EXAMPLES:
+        raise ValueError(f"unknown example {name!r}. Choose from {', '.join(EXAMPLES)}.")
+    return (FOLDER / f"{name}.txt").read_text("utf-8")

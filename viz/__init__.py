@@ -1,0 +1,12 @@
+"""Pictures, the stepper and plots."""
+
+if __name__ != "stepgrad.viz":
+    raise ImportError("this folder is part of stepgrad: write `from stepgrad import viz`.")
+
+from . import plot
+from .picture import EXTENSIONS, Picture, draw
+from .records import Step
+from .stepper import Stepper, steps
+from .views import VIEWS
+
+__all__ = ["EXTENSIONS", "VIEWS", "Picture", "Step", "Stepper", "draw", "plot", "steps"]

@@ -1,0 +1,198 @@
+"""Placing a graph's boxes in ranks. Graphviz orders and spaces each rank; we route the arrows.
+
+An arrow's label sits on the arrow's last straight stretch, in a lane of its own before the box
+that it enters, so labels never overlap and each plainly belongs to one edge.
+"""
+
+import subprocess
+import sys
+from collections import defaultdict
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from ..formulas import natural_order, parts, split_copy
+from .diagram import MARGIN, PAGE, PORT, Arrow, Box, Diagram, Point
+
+MOST_BOXES, MOST_ARROWS, MOST_BENDS, SECONDS = 500, 1500, 5000, 20
+HEAD, SPACING, NARROWEST_GAP, WIDEST_GAP = 8, 10, 26, 70
+ADVICE = 'Use the view "auto", "network" or "layers", or draw a part with around= or paths=.'
+Item = Box | tuple[Arrow, int]  # a box, or an arrow passing through a rank
+
+
+class TooLarge(ValueError):
+    """The graph is past a limit for this view."""
+
+
+def refuse_size(view: str, boxes: int, arrows: int) -> None:
+    """Raise if a view would have too many boxes or arrows to lay out."""
+    if boxes > MOST_BOXES or arrows > MOST_ARROWS:
+        raise TooLarge(
+            f'the "{view}" view would have {boxes:,} nodes and {arrows:,} edges, and its limits '
+            f"are {MOST_BOXES} and {MOST_ARROWS:,}. {ADVICE}"
+        )
+
+
+class Layout:
+    """Ranks for a diagram. `size` is known at once; `place` asks Graphviz and fills it in.
+
+    "Along" is the way the arrows run: to the right, or down where that is much narrower.
+    """
+
+    def __init__(self, diagram: Diagram) -> None:
+        self.diagram = diagram
+        self.entering: dict[Box, list[Arrow]] = defaultdict(list)
+        for arrow in diagram.arrows:
+            self.entering[arrow.target].append(arrow)
+        before_end = dict.fromkeys(diagram.boxes, 0)  # each box sits as late as it can
+        for box in reversed(diagram.boxes):
+            for arrow in self.entering[box]:
+                before_end[arrow.source] = max(before_end[arrow.source], before_end[box] + 1)
+        last = max(before_end.values())
+        self.rank = {box: last - steps for box, steps in before_end.items()}
+        if sum(self.rank[a.target] - self.rank[a.source] for a in diagram.arrows) > MOST_BENDS:
+            raise TooLarge(f"the edges of this view cross more than {MOST_BENDS:,} ranks. {ADVICE}")
+        self.ranks: list[list[Item]] = [[] for _ in range(last + 1)]
+        for box in diagram.boxes:
+            self.ranks[self.rank[box]].append(box)
+        for arrow in diagram.arrows:
+            for passing in self._route(arrow)[1:-1]:
+                self.ranks[passing[1]].append(passing)  # type: ignore[index]
+        sideways = self._measure(downward=False)
+        if sideways[0] > 1.12 * PAGE and self._measure(downward=True)[0] < 0.8 * sideways[0]:
+            diagram.downward = True
+        self.size = self._measure(diagram.downward)
+
+    def _route(self, arrow: Arrow) -> list[Item]:
+        between = range(self.rank[arrow.source] + 1, self.rank[arrow.target])
+        return [arrow.source, *((arrow, rank) for rank in between), arrow.target]
+
+    def _measure(self, downward: bool) -> Point:
+        """Set each rank's depth and label lane, and estimate the picture's width and height."""
+        self.downward = downward
+        boxes = [[item for item in rank if isinstance(item, Box)] for rank in self.ranks]
+        self.depths = [max(b.height if downward else b.width for b in rank) for rank in boxes]
+        labels = [
+            max((a.label_width for b in rank for a in self.entering[b]), default=0)
+            for rank in boxes
+        ]
+        self.lanes = [HEAD + (PORT if downward and width else width) for width in labels]
+        self.lanes[0] = 0
+        fixed = sum(self.depths) + sum(self.lanes) + 2 * MARGIN
+        spare = (PAGE - fixed) // max(1, len(self.ranks) - 1)
+        self.gap = NARROWEST_GAP if downward else min(WIDEST_GAP, max(NARROWEST_GAP, spare))
+        along = fixed + self.gap * (len(self.ranks) - 1)
+        across = max(sum(self._breadth(item) + SPACING for item in rank) for rank in self.ranks)
+        return (across, along) if downward else (along, across)
+
+    def _port(self, arrow: Arrow) -> float:
+        return max(arrow.label_width + 4, 14) if self.downward else PORT if arrow.label else 12
+
+    def _breadth(self, item: Item) -> float:
+        if not isinstance(item, Box):
+            return 2
+        ports = sum(map(self._port, self.entering[item])) + 2
+        return max(ports, item.width if self.downward else item.height)
+
+    def place(self) -> Diagram:
+        """Give every box and arrow its coordinates."""
+        across, diagram = self._across(), self.diagram
+        starts, at = [], MARGIN - self.gap
+        for depth, lane in zip(self.depths, self.lanes):
+            starts.append(at + self.gap + lane)
+            at = starts[-1] + depth
+
+        def xy(along: float, side: float) -> Point:
+            return (side, along) if self.downward else (along, side)
+
+        ends = {}
+        for box, rank in self.rank.items():
+            breadth, depth = self._breadth(box), self.depths[rank]
+            if self.downward or len(box.lines) == 1:
+                depth = box.height if self.downward else box.width
+            start = starts[rank] + (0 if self.entering[box] else self.depths[rank] - depth)
+            box.x, box.y = xy(start, across[box] - breadth / 2)
+            box.width, box.height = xy(depth, breadth)
+            ends[box] = start + depth
+
+        entries = {}
+        for box, arrows in self.entering.items():
+            side = across[box] - sum(map(self._port, arrows)) / 2
+            for arrow in sorted(arrows, key=lambda arrow: across[self._route(arrow)[-2]]):
+                entries[arrow] = side + self._port(arrow) / 2
+                side += self._port(arrow)
+        leaving: dict[Box, list[Arrow]] = defaultdict(list)
+        for arrow in sorted(entries, key=lambda a: (across[self._route(a)[1]], entries[a])):
+            leaving[arrow.source].append(arrow)
+        for box, arrows in leaving.items():
+            spread = min(8, (self._breadth(box) - 14) / len(arrows))
+            for i, arrow in enumerate(arrows):
+                side, first = across[box] + spread * (i - (len(arrows) - 1) / 2), self.rank[box]
+                path = [(ends[box], side), (starts[first] + self.depths[first], side)]
+                for rank in range(first + 1, last := self.rank[arrow.target]):
+                    side = across[arrow, rank]
+                    path.append((starts[rank] - self.lanes[rank], side))
+                    path.append((starts[rank] + self.depths[rank], side))
+                side, lane = entries[arrow], self.lanes[last]
+                path += [(starts[last] - lane, side), (starts[last], side)]
+                arrow.points = [xy(*point) for point in dict.fromkeys(path)]
+                arrow.label_at = xy(starts[last] - (lane + HEAD) / 2, side)
+        breadth = max(across[item] + self._breadth(item) / 2 for item in across) + MARGIN
+        diagram.width, diagram.height = xy(at + MARGIN, breadth)
+        return diagram
+
+    def _across(self) -> dict[Item, float]:
+        """Each item's middle, across its rank."""
+        items = [item for rank in self.ranks for item in rank]
+        index = {item: i for i, item in enumerate(items)}
+        lines = [f"digraph{{splines=none;nodesep={SPACING / 72:.3f};mclimit=2;nslimit=20"]
+        lines.append('node[shape=box,fixedsize=true,label="",height=.1]')
+        lines += [f"{i}[width={self._breadth(item) / 72:.3f}]" for item, i in index.items()]
+        for rank in self.ranks:
+            lines.append(f"{{rank=same;{';'.join(str(index[item]) for item in rank)}}}")
+            lines += [f"{index[a]}->{index[b]}" for a, b in _in_order(rank)]
+        for arrow in self.diagram.arrows:
+            for a, b in pairwise(self._route(arrow)):
+                weight = 1 if isinstance(a, Box) or isinstance(b, Box) else 4
+                lines.append(f"{index[a]}->{index[b]}[weight={weight}]")
+        middles = dict(zip(items, _graphviz("\n".join([*lines, "}"]))))
+        edge = min(middles[item] - self._breadth(item) / 2 for item in items)
+        return {item: round(middle - edge + MARGIN) for item, middle in middles.items()}
+
+
+def _in_order(rank: list[Item]) -> list[tuple[Box, Box]]:
+    """Pairs that must keep their order: h₁ before h₂. Weights go wherever crossings are fewest."""
+    families: dict[tuple[str, str, str], list[Box]] = defaultdict(list)
+    for box in rank:
+        if isinstance(box, Box):
+            name, copy = split_copy(box.name)
+            base, sub, sup, *_ = parts(name)
+            weight = box.kind == "input" and len(sub) > 1
+            if sub[-1:].isdigit() and not weight and base not in ("t", "w", "b"):
+                families[base + sub.rstrip("0123456789"), sup, copy].append(box)
+    ordered = (
+        sorted(family, key=lambda box: natural_order(box.name)) for family in families.values()
+    )
+    return [pair for family in ordered for pair in pairwise(family)]
+
+
+@lru_cache(maxsize=64)
+def _graphviz(dot: str) -> list[float]:
+    """The x of nodes 0, 1, … as Graphviz's dot places them."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("dot_worker.py"))]
+    try:
+        done = subprocess.run(command, input=dot.encode(), capture_output=True, timeout=SECONDS)
+    except subprocess.TimeoutExpired:
+        raise TooLarge(f"the layout took more than {SECONDS} s. {ADVICE}") from None
+    if done.returncode:
+        reason = (done.stderr.decode(errors="replace").strip() or "it crashed").splitlines()[-1]
+        advice = ""
+        if "cannot open shared object" in reason:
+            advice = (
+                " It needs glib and X11 libraries. On Debian or Ubuntu: "
+                "apt-get install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1"
+            )
+        raise RuntimeError(f"Graphviz could not lay out the picture ({reason}).{advice}")
+    rows = (line.split() for line in done.stdout.decode().splitlines())
+    places = {int(row[1]): float(row[2]) * 72 for row in rows if row[0] == "node"}
+    return [places[i] for i in range(len(places))]

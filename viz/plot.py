@@ -1,0 +1,236 @@
+"""Plots of training and descent. Each is one call that returns matplotlib axes.
+
+They take their colours and background from matplotlib's style, and tell lines apart by dashes and
+markers too. Pass `ax` to draw into a figure of your own.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from ..engine import FUNCTIONS, Value, as_value
+
+__all__ = ["activations", "boundary", "curve", "descent", "gradients", "loss"]
+
+COLOURS = ("#2f86d4", "#e8710a", "#1aa179", "#c868a8", "#c9a400", "#8a7be0", "#8d95a3")
+MARKERS = "os^DvPX"
+DASHES = ("-", (0, (5, 1.5)), "-.", (0, (1, 1)))
+LECTURE = ("identity", "step", "sigmoid", "relu", "sign", "tanh")
+
+
+def loss(histories: Any, ax: Any = None) -> Any:
+    """The loss by epoch, for one history from `fit` or for a dict of them by name."""
+    ax, runs = _axes(ax), _by_name(histories)
+    for (name, history), colour, dashes in zip(runs.items(), cycle(COLOURS), cycle(DASHES)):
+        epochs = np.arange(1, len(history.loss) + 1)
+        label = name or ("training" if history.validation_loss else None)
+        ax.plot(epochs, history.loss, color=colour, ls=dashes, label=label)
+        if history.validation_loss:
+            label = f"{name} validation".strip()
+            ax.plot(epochs, history.validation_loss, color=colour, ls=":", label=label)
+    losses = np.concatenate([history.loss for history in runs.values()])
+    if len(losses) and 0 < 20 * losses.min() < losses.max():
+        ax.set_yscale("log")
+    ax.locator_params(axis="x", integer=True)
+    return _finish(ax, "epoch", "loss")
+
+
+def gradients(histories: Any, epoch: int = 0, ax: Any = None) -> Any:
+    """Each layer's gradient size in one epoch, on a log scale, for a history or a dict of them."""
+    ax, most = _axes(ax), 1
+    for (name, history), colour, marker in zip(
+        _by_name(histories).items(), cycle(COLOURS), cycle(MARKERS)
+    ):
+        sizes = np.array(history.gradient_size[epoch])
+        layers, most = np.arange(1, len(sizes) + 1), max(most, len(sizes))
+        ax.plot(
+            layers,
+            np.where(sizes > 0, sizes, np.nan),
+            color=colour,
+            marker=marker,
+            label=name or None,
+        )
+        for layer in layers[sizes == 0]:  # a log scale has no place for these
+            ax.text(layer, 0.02, "0", color=colour, ha="center", transform=ax.get_xaxis_transform())
+    ax.set(yscale="log", xlim=(0.7, most + 0.3))
+    ax.locator_params(axis="x", integer=True)
+    return _finish(ax, "layer (1 is next to the input)", "gradient size")
+
+
+def boundary(model: Any, X: Any, Y: Any, ax: Any = None, names: Sequence[str] | None = None) -> Any:
+    """The regions that a model with two inputs gives to each class, under the samples.
+
+    `Y` holds labels or one-hot rows. `names` are for the classes.
+    """
+    ax, points = _axes(ax), np.asarray(X, dtype=float)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise ValueError(f"a boundary needs X with two columns, but its shape is {points.shape}.")
+    labels = np.asarray(Y).reshape(len(points), -1)
+    labels = labels.argmax(axis=1) if labels.shape[1] > 1 else labels[:, 0]
+    classes = np.unique(labels)
+    grid = np.meshgrid(*(np.linspace(*_padded(column, 0.12), 240) for column in points.T))
+    scores = model.predict(np.column_stack([axis.ravel() for axis in grid]))
+    numeric = classes.dtype.kind in "fiu"
+    if scores.shape[1] == 1:  # one output decides at the middle of the two labels
+        middle = (classes[0] + classes[-1]) / 2 if numeric and len(classes) > 1 else 0.5
+        scores = np.hstack([middle - scores, scores - middle])
+    elif numeric and set(classes) <= set(range(scores.shape[1])):
+        classes = np.arange(scores.shape[1])
+    for k, (colour, marker) in zip(range(scores.shape[1]), zip(cycle(COLOURS), cycle(MARKERS))):
+        lead = (scores[:, k] - np.delete(scores, k, axis=1).max(axis=1)).reshape(grid[0].shape)
+        if lead.max() > 0:
+            ax.contourf(*grid, lead, [0, lead.max() * 2], colors=[colour], alpha=0.18)
+        if lead.max() > 0 > lead.min():
+            ax.contour(*grid, lead, [0], colors=[COLOURS[-1]], linewidths=1)
+        if k < len(classes):
+            name = (
+                names[k] if names is not None else f"{classes[k]:g}" if numeric else str(classes[k])
+            )
+            ax.scatter(*points[labels == classes[k]].T, c=colour, marker=marker, s=20, label=name)
+    return _finish(ax, *_column_names(X, "x₁", "x₂"), grid=False)
+
+
+def curve(model: Any, X: Any, Y: Any, ax: Any = None) -> Any:
+    """What a model with one input predicts, over the samples. It takes a dict of models too."""
+    ax, x = _axes(ax), np.asarray(X, dtype=float)
+    if x.size != len(x):
+        raise ValueError(f"a curve needs X with one column, but its shape is {x.shape}.")
+    ax.plot(x.ravel(), np.asarray(Y, dtype=float), ".", color=COLOURS[-1], label="samples")
+    grid = np.linspace(*_padded(x, 0.03), 400)[:, None]
+    for (name, each), colour, dashes in zip(_by_name(model).items(), cycle(COLOURS), cycle(DASHES)):
+        ax.plot(grid, each.predict(grid), color=colour, ls=dashes, lw=2, label=name or "model")
+    return _finish(ax, *_column_names(X, "x"), "y")
+
+
+def activations(*functions: str | Callable[[Value], Value], span: float = 4, ax: Any = None) -> Any:
+    """Functions with their slopes, a panel each: by default the lecture's three pairs.
+
+    Returns an array of axes, or the one axes for one function.
+    """
+    from matplotlib import pyplot
+
+    functions = functions or LECTURE
+    if unknown := [f for f in functions if isinstance(f, str) and f not in FUNCTIONS]:
+        raise ValueError(f"unknown activation {unknown[0]!r}. Choose from {', '.join(FUNCTIONS)}.")
+    if ax is None:
+        columns = min(3, len(functions))
+        rows = -(-len(functions) // columns)
+        size = max(4.5, 2.7 * columns), 2.2 * rows + 0.4
+        ax = pyplot.subplots(rows, columns, figsize=size, layout="constrained")[1]
+    panels, x = np.ravel(ax), np.linspace(-span, span, 400)
+    for panel, given in zip(panels, functions):
+        function = FUNCTIONS[given] if isinstance(given, str) else given
+        inputs = [Value(point) for point in x]
+        outputs = [as_value(function(v)) for v in inputs]
+        sum(outputs[1:], outputs[0]).backward()
+        panel.plot(*_broken(x, [v.data for v in outputs]), color=COLOURS[0], lw=2, label="value")
+        panel.plot(*_broken(x, [v.grad for v in inputs]), color=COLOURS[1], ls="--", label="slope")
+        panel.set_title(getattr(function, "__name__", ""), fontsize="medium")
+        _finish(panel, "", "", legend=panel is panels[0])
+    for spare in panels[len(functions) :]:
+        spare.set_visible(False)
+    return ax
+
+
+def descent(*paths: Any, ax: Any = None, limits: Any = None) -> Any:
+    """Paths from `nn.descend`, on the function's curve (one variable) or contours (two).
+
+    The view fits the paths that stay near; one that diverges runs off its edge. `limits` sets it
+    by hand: (low, high), or one such pair per variable.
+    """
+    paths = tuple(
+        p for given in paths for p in (given if isinstance(given, list | tuple) else [given])
+    )
+    if not paths or {path.points.shape[1] for path in paths} not in ({1}, {2}):
+        raise ValueError("descent plots paths from nn.descend, all in one variable or all in two.")
+    ax, f = _axes(ax), paths[0].function
+    near = np.vstack([_near(path) for path in paths])
+    ranges = (
+        [_padded(column, 0.2) for column in near.T]
+        if limits is None
+        else np.reshape(limits, (-1, 2))
+    )
+    if len(ranges) == 1:
+        x = np.linspace(*ranges[0], 300)
+        heights = np.array([_height(f, point) for point in x])
+        ax.plot(x, heights, color=COLOURS[-1], lw=2)
+        ranges = [ranges[0], _padded(heights[np.isfinite(heights)], 0.08)]
+    else:
+        grid = np.meshgrid(*(np.linspace(low, high, 60) for low, high in ranges))
+        heights = np.vectorize(lambda x, y: _height(f, x, y))(*grid)
+        levels = np.unique(np.nanquantile(heights, np.linspace(0.08, 0.98, 12) ** 2))
+        ax.contour(*grid, heights, levels, colors=[COLOURS[-1]], linewidths=0.6, linestyles="-")
+    for path, colour, marker in zip(paths, cycle(COLOURS), cycle(MARKERS)):
+        x, y = np.clip(np.column_stack([path.points, path.values])[:, :2].T, -1e30, 1e30)
+        label = path.label + ", diverges" * path.diverged
+        ax.plot(
+            x,
+            y,
+            color=colour,
+            marker=marker,
+            ms=4,
+            lw=1,
+            ls="--" if path.diverged else "-",
+            label=label,
+        )
+        ax.plot(x[0], y[0], marker=marker, ms=10, mfc="none", color=colour)
+    ax.set(xlim=ranges[0], ylim=ranges[1])
+    _finish(ax, "x", "f(x)" if near.shape[1] == 1 else "y", legend=False, grid=False)
+    ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False, fontsize="small"
+    )
+    return ax
+
+
+def _near(path: Any) -> Any:
+    """All of a path, or for one that diverges only the steps that are not yet far out."""
+    if not path.diverged:
+        return path.points
+    start = path.points[:4]
+    return start[abs(start - start[0]).max(axis=1) <= 4 * (1 + abs(start[0]).max())]
+
+
+def _height(f: Callable[..., Any], *point: float) -> float:
+    try:
+        return as_value(f(*map(Value, point))).data
+    except (ArithmeticError, ValueError):
+        return np.nan
+
+
+def _broken(x: Any, y: Any) -> tuple[Any, Any]:
+    """A line with a gap at each jump, which a steep stroke would misrepresent."""
+    jumps = np.flatnonzero(abs(np.diff(y)) > 0.3 * np.ptp(y)) + 1
+    return np.insert(x, jumps, np.nan), np.insert(y, jumps, np.nan)
+
+
+def _padded(values: Any, share: float) -> tuple[float, float]:
+    room = share * np.ptp(values) or 1.0
+    return values.min() - room, values.max() + room
+
+
+def _by_name(things: Any) -> dict[str, Any]:
+    if isinstance(things, list | tuple):
+        return {f"run {k}": thing for k, thing in enumerate(things, 1)}
+    return {str(k): v for k, v in things.items()} if isinstance(things, Mapping) else {"": things}
+
+
+def _column_names(table: Any, *default: str) -> list[str]:
+    return list(map(str, getattr(table, "columns", default)))
+
+
+def _axes(ax: Any) -> Any:
+    from matplotlib import pyplot
+
+    return ax if ax is not None else pyplot.subplots(figsize=(6.4, 4), layout="constrained")[1]
+
+
+def _finish(ax: Any, x: str, y: str, legend: bool = True, grid: bool = True) -> Any:
+    ax.set(xlabel=x, ylabel=y)
+    ax.spines[["top", "right"]].set_visible(False)
+    if grid:
+        ax.grid(alpha=0.25)
+    if legend and ax.get_legend_handles_labels()[0]:
+        ax.legend(fontsize="small")
+    return ax
