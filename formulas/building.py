@@ -1,6 +1,7 @@
 """Turning a formula into nodes of the graph."""
 
-from ..engine import Value, apply, constant, grad, identity, ops, topological_order
+from stepgrad.engine import Value, apply, constant, grad, identity, ops, topological_order
+
 from .formula import Call, Derivative, Formula, Name, Number
 
 LARGEST_DERIVATIVE = 50_000  # nodes; a derivative of a derivative of … grows exponentially

@@ -5,7 +5,8 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-from ..engine import Value, ops, topological_order
+from stepgrad.engine import Value, ops, topological_order
+
 from .claims import Check
 from .explain import require_values
 from .formula import Derivative, Formula, Name, Number

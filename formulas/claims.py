@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import current_values, downstream, gradients, topological_order
+from stepgrad.engine import current_values, downstream, gradients, topological_order
+
 from .conditions import counterexample, find_condition
 from .diagnosis import diagnose
 from .explain import Explanation
@@ -111,7 +112,8 @@ class Check(Report):
         if self.verdict == "conditional":
             point = counterexample(formula, truth, probes)
             where = f"With {self._changes(point, probes)}"
-            self.condition = find_condition(formula, truth, probes, paths and paths.graph) or None
+            graph = None if paths is None else paths.graph
+            self.condition = find_condition(formula, truth, probes, graph) or None
             lines.append(
                 f"It holds {self.condition or 'at the given numbers'}, but not in general."
             )

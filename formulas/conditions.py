@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import ops
+from stepgrad.engine import ops
+
 from .formula import Formula, Name
 from .named import NamedGraph
 from .names import natural_order
@@ -20,7 +21,8 @@ def counterexample(formula: Formula, truth: Formula, probes: Probes) -> Probes:
     """One point where the two differ, with as few and as round changes as will do."""
     given, failed = probes.points[:, :1], probes.compare(formula, truth).failed
     size = np.where(given == 0, 1.0, abs(given))
-    single = [_one_at_a_time(given, to) for to in (-given, given + size, given / 2 + size / 4)]
+    moves = -given, given + size, given / 2 + size / 4, 10 * size, -10 * size
+    single = [_one_at_a_time(given, to) for to in moves]
     found = probes.points[:, failed][:, -24:]
     rounded = [np.vectorize(lambda x, n=n: float(f"{x:.{n}g}"))(found) for n in (1, 2, 4)]
     rounded = [np.where(found == given, given, points) for points in rounded]
@@ -97,11 +99,12 @@ def _signs(formula: Formula, truth: Formula, probes: Probes, graph: NamedGraph |
     roots = [p.args[0] for p in formula.walk() if p.op in (ops.LOG, ops.SQRT)]
     for candidates, most in ((kinks, 6), (kinks + variables + roots, 2)):
         sides = {}
-        for edge in candidates:
+        for edge in (c.args[0] if c.op is ops.NEGATE else c for c in candidates):
             height = probes(edge)
             side = np.sign(height[0]) or np.sign(np.sign(height[tried & ~failed]).sum()) or 1
             sides[edge, side] = np.sign(height) == side
-        chosen, left, inside = [], failed, tried
+        chosen: list[tuple[Formula, int]] = []
+        left, inside = failed, tried
         while left.any() and sides and len(chosen) < most:
             best = max(sides, key=lambda key: (left & ~sides[key]).sum())
             chosen.append(best)

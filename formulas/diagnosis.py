@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value, downstream, ops
+from stepgrad.engine import Value, downstream, ops
+
 from .edits import sites, times
 from .formula import Derivative, Formula, Number, product
 from .paths import Paths
@@ -123,7 +124,7 @@ def _with_gates(
     def failures(formula: Formula) -> int:
         return int(probes.compare(formula, truth).failed.sum())
 
-    formula, added = repair.formula, []
+    formula, added = repair.formula, list[Formula]()
     while left := failures(formula):
         terms = [site for site in sites(formula) if site.is_term][:24]
         options = [(site.put(times(site.part, gate)), gate) for site in terms for gate in gates]

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..engine import ops
+from stepgrad.engine import ops
+
 from .formula import Call, Formula, joined
 
 MOST_SITES = 120

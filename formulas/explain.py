@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..engine import Value, ops
+from stepgrad.engine import Value, ops
+
 from .formula import ONE, Call, Derivative, Formula, Number, Words, joined, product, total
 from .named import NamedGraph
 from .notation import show_number

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ..engine import Op, Value, ops
+from stepgrad.engine import Op, Value, ops
 
 
 class Formula:

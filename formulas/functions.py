@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..engine import FUNCTIONS, Op, ops
+from stepgrad.engine import FUNCTIONS, Op, ops
+
 from .formula import ONE, Call, Formula, Number
 
 _ALIASES = {

@@ -6,7 +6,16 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..engine import ARRAYS, BUILT_IN, Value, downstream, local_slopes, ops, topological_order
+from stepgrad.engine import (
+    ARRAYS,
+    BUILT_IN,
+    Value,
+    downstream,
+    local_slopes,
+    ops,
+    topological_order,
+)
+
 from .explain import require_values
 from .named import NamedGraph
 from .notation import show_number
@@ -127,14 +136,13 @@ def _compare(
             (middle - below) / step,
         )
     )
-    if abs(right - left) > 10 * (right_doubt + left_doubt) + 1e-3 * abs(centre):
+    rise = abs(above - below)
+    jumps = rise[:, -1].min() > max(1e-3 * rise.max(), 1e3 * EPSILON * size)
+    if jumps or abs(right - left) > 10 * (right_doubt + left_doubt) + 1e-3 * abs(centre):
         return centre, "kink"
     if np.isnan(centre):  # at the edge of the domain only one side exists
         centre, doubt = (left, left_doubt) if np.isnan(right) else (right, right_doubt)
-    if abs(exact - centre) <= 10 * doubt + 1e-6 * abs(centre):
-        return centre, "ok"
-    jump = abs(above - below)[:, -1].min() > 1e-3 * abs(above - below).max() > 0
-    return centre, "kink" if jump else "mismatch"
+    return centre, "ok" if abs(exact - centre) <= 10 * doubt + 1e-6 * abs(centre) else "mismatch"
 
 
 def _settled(slopes: Any, rounding: Any) -> tuple[float, float]:

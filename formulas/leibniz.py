@@ -4,7 +4,8 @@ dL/dw, \\frac{∂L}{∂w}, d²L/dw² and d(y − o)/do all become one operator t
 variables, followed by what it differentiates.
 """
 
-from ..engine import Value
+from stepgrad.engine import Value
+
 from .formula import Name
 from .scope import Scope
 from .source import Source

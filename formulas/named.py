@@ -1,12 +1,13 @@
 """The named graph: unnamed nodes are folded into the named node that they feed."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..engine import Value, current_values, downstream, gradients, local_slopes, ops
-from ..engine import topological_order as sort
+from stepgrad.engine import Value, current_values, downstream, gradients, local_slopes, ops
+from stepgrad.engine import topological_order as sort
+
 from .formula import ONE, Call, Derivative, Formula, Name, Number, joined, total
 from .notation import show_number
 from .printing import Text
@@ -40,7 +41,7 @@ class NamedGraph:
         self.order = scope.order if scope.order and scope.order[-1] is output else sort(output)
         self.values, self.changed = current_values(self.order)
         self.live = downstream(self.order, (n for n in self.order if n.op is ops.VARIABLE))
-        self.nodes = kept_nodes(self.order, scope, also) if fold else self.order
+        self.nodes = kept_nodes(self.order, scope, set(also)) if fold else self.order
         self._kept = set(self.nodes)
         self._edges: dict[Value, list[Edge]] = {}
         self._terms: dict[Value, dict[Value, list[Formula]]] = {}
@@ -189,7 +190,7 @@ def _is_gate(node: Value) -> bool:
     return node.op.kink is not None and node.op is not ops.ABS
 
 
-def kept_nodes(order: list[Value], scope: Scope, also: Collection[Value] = ()) -> list[Value]:
+def kept_nodes(order: list[Value], scope: Scope, also: Set[Value] = frozenset()) -> list[Value]:
     """The named nodes, the variables, the output, and any node too large to fold."""
     size: Counter[Value] = Counter()
     depth: Counter[Value] = Counter()

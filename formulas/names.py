@@ -105,7 +105,7 @@ def _escape(text: str) -> str:
 
 
 def _latex_word(word: str) -> str:
-    letter, *accents = unicodedata.normalize("NFD", word)
+    letter, *accents = list(unicodedata.normalize("NFD", word))
     if accents in (["\u0302"], ["\u0304"], ["\u0303"]):
         return f"\\{accents[0].translate(_SPELLED)}{{{_TEX.get(letter, letter)}}}"
     if len(word) == 1 and (word.isascii() or word in _TEX):

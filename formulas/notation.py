@@ -37,6 +37,7 @@ _COMMANDS = {
     **{size + end: " " for size in ("big", "Big", "bigg", "Bigg") for end in ("", "l", "r")},
 }
 _FUNCTIONS = {"exp", "log", "ln", "sin", "cos", "tan", "tanh", "sinh", "cosh", "sec", "max", "min"}
+_FIXED = {"drop": " ", "gap": "", "indicator": " step", "prime": "'", "comma": ",", "equals": "="}
 _ACCENTS = {"hat": "\u0302", "widehat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 
 _PIECE = re.compile(
@@ -46,6 +47,7 @@ _PIECE = re.compile(
     | \\(?P<accent>hat|widehat|bar|tilde)\s*(?:\{{\s*(?P<braced>\\?\w+)\s*\}}|(?P<bare>\\\w+|\w))
     | \\(?:math(?:rm|it|bf|cal|sf)|text(?:rm|it|bf)?|operatorname)\s*\{{(?P<word>[^{{}}]*)\}}
     | (?P<prime>\^\s*\{{\s*\\prime\s*\}}|\^\\prime)
+    | (?P<gap>\ +(?=_[{{\w]))
     | (?P<comma>\{{,\}})
     | (?P<equals>:=|==(?!=))
     | \\(?P<command>Delta\ ?(?![A-Za-z]{{2}})|[A-Za-z]+|.)
@@ -93,7 +95,7 @@ def _plain(match: re.Match[str]) -> str:
         if "⁄" in wide:  # ½ and its kin
             return FRACTION + "".join(f"{{{part}}}" for part in wide.split("⁄"))
         return " " if wide.isspace() else _SYMBOLS.get(wide, wide)
-    return {"drop": " ", "indicator": " step", "prime": "'", "comma": ",", "equals": "="}[str(kind)]
+    return _FIXED[str(kind)]
 
 
 def show_number(number: float, digits: int = 4) -> str:

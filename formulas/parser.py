@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..engine import grad, is_constant, ops
+from stepgrad.engine import grad, is_constant, ops
+
 from .building import build
 from .formula import ONE, Call, Derivative, Formula, Name, Number, joined
 from .leibniz import with_derivatives
@@ -137,7 +139,7 @@ class _Reader:
 
     def run(self, *pieces: Piece) -> Piece:
         text = self.source.text
-        for left, right in zip(pieces, pieces[1:]):
+        for left, right in pairwise(pieces):
             touching = left.end == right.start
             is_call = right.formula.op is not None and right.formula.op.name.isidentifier()
             if (left.kind == "bare" and not is_call) or (left.kind == "power" and touching):

@@ -6,7 +6,8 @@ from functools import cached_property
 from math import prod
 from typing import Any
 
-from ..engine import Value, downstream
+from stepgrad.engine import Value, downstream
+
 from .formula import Derivative, Formula
 from .named import NamedGraph
 

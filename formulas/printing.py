@@ -1,8 +1,10 @@
 """Writing a formula as text that the parser takes back, or as LaTeX."""
 
 import re
+from itertools import pairwise
 
-from ..engine import Op, ops
+from stepgrad.engine import Op, ops
+
 from . import names
 from .formula import Call, Derivative, Formula, Name, Number, Words
 from .notation import RAISE, show_number
@@ -69,7 +71,7 @@ class Text:
         first = factors[0]
         signed = first.op is ops.NEGATE or (isinstance(first, Number) and first.value < 0)
         text = self(first, SUM if signed else PRODUCT if first.op is ops.MULTIPLY else POWER)
-        for left, right in zip(factors, factors[1:]):
+        for left, right in pairwise(factors):
             written = self(right, PRODUCT if right.op is ops.MULTIPLY else POWER)
             text += self.times(left, right, text, written) + written
         return text, SUM if text.startswith(self.minus) else PRODUCT

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine import ARRAYS, Op, Value, downstream, gradients, ops, topological_order
+from stepgrad.engine import ARRAYS, Op, Value, downstream, gradients, ops, topological_order
+
 from .formula import Call, Derivative, Formula, Name, Number
 from .scope import Scope
 

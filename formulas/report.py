@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..engine import ops
+from stepgrad.engine import ops
+
 from .formula import ZERO, Call, Formula
 from .printing import Latex, Text
 from .scope import Scope

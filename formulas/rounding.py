@@ -1,10 +1,12 @@
 """How much rounding a typed number may hide."""
 
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
-from ..engine import ops
+from stepgrad.engine import ops
+
 from .formula import Formula, Number
 from .probes import Probes
 
@@ -64,7 +66,7 @@ def _decimals(formula: Formula, fewest_digits: int) -> list[Number]:
     return list(dict.fromkeys(n for n in numbers if n.value and _digits(n) >= fewest_digits))
 
 
-def _replace(formula: Formula, values: dict[Number, float]) -> Formula:
+def _replace(formula: Formula, values: dict[Any, float]) -> Formula:
     return formula.rewrite(lambda part: Number(values[part]) if part in values else part)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value, ops, topological_order
+from stepgrad.engine import Value, ops, topological_order
+
 from .building import build
 from .formula import Derivative, Formula, Name
 from .probes import Probes
@@ -38,8 +39,15 @@ def probe(formulas: Sequence[Formula], scope: Scope, given_only: bool = False) -
         if part.op and part.op.kink:
             with suppress(ArithmeticError, ValueError, RuntimeError):
                 edges.append(build(part.op.kink(*part.args)))
-    crossed = _crossings(probes, edges)
-    return probes.at(np.hstack([probes.points, *crossed])) if crossed else probes
+    if not edges:
+        return probes
+    known = Probes(topological_order(*order, *edges), variables, probes.points, scope)
+    # If the given point is on a kink, others that stay on it would only test a convention.
+    off = np.ones(known.size, dtype=bool)
+    for height in (known(Name(edge)) for edge in edges):
+        if height[BESIDE].min() < 0 < height[BESIDE].max():
+            off[BESIDE.stop :] &= height[BESIDE.stop :] != 0
+    return probes.at(np.hstack([probes.points[:, off], *_crossings(known, edges)]))
 
 
 def _points(given: Any) -> Any:
@@ -70,12 +78,8 @@ def _points(given: Any) -> Any:
     ])  # fmt: skip
 
 
-def _crossings(probes: Probes, edges: list[Value]) -> list[Any]:
+def _crossings(known: Probes, edges: list[Value]) -> list[Any]:
     """Points on the other side of each kink that the random ones seldom crossed."""
-    if not edges:
-        return []
-    order = topological_order(*probes.order, *edges)
-    known = Probes(order, probes.variables, probes.points, probes.scope)
     size = np.where(known.points[:, :1] == 0, 1.0, abs(known.points[:, :1]))
     found: list[Any] = []
     for edge in edges:
@@ -87,11 +91,11 @@ def _crossings(probes: Probes, edges: list[Value]) -> list[Any]:
         if found:  # half start beyond the last kink, in case one kink hides another
             points[:, ::2] = found[-1][:, ::2]
         for _ in range(8):  # Newton's method, overshooting
-            here = Probes(topological_order(edge), probes.variables, points, probes.scope)
+            here = Probes(topological_order(edge), known.variables, points, known.scope)
             height = here(Name(edge))
             if not (short := height * side >= 0).any():
                 break
-            slopes = np.array([here(Derivative.of(edge, v)) for v in probes.variables]) * size
+            slopes = np.array([here(Derivative.of(edge, v)) for v in known.variables]) * size
             step = (height * np.linspace(1.05, 2, 8) + side * 1e-9) / (slopes**2).sum(axis=0)
             points = points - np.where(short & np.isfinite(step), step * slopes * size, 0)
         found.append(np.where(np.isfinite(points), points, known.points[:, :1]))

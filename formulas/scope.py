@@ -8,11 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from ..engine import Value, constant, ops, topological_order
+from stepgrad.engine import Value, constant, ops, topological_order
+
 from .names import Parts, loosely, parts, pretty, split_copy
 
 Table = dict[Parts, list[Value]]
@@ -22,6 +24,12 @@ _HISTORY = re.compile(r"_+|_\d+|_i+\d*|_[iod]h|In|Out|__\w+__|@.*|\.\d")  # IPyt
 
 class AmbiguousName(ValueError):
     """A name fits several nodes."""
+
+
+class HoldsNodes:
+    """Something whose `nodes` a formula may name when the caller holds it: a worksheet."""
+
+    nodes: dict[str, Value]
 
 
 class Scope:
@@ -55,7 +63,7 @@ class Scope:
     def of_caller(cls, *roots: Value) -> "Scope":
         """The scope of the nearest calling code outside stepgrad."""
         frame = inspect.currentframe()
-        while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "stepgrad":
+        while frame and _is_ours(frame):
             frame = frame.f_back
         variables: dict[str, Any] = {}
         while frame:
@@ -142,7 +150,12 @@ class Scope:
     def _elsewhere(self) -> Table:
         """The caller's plain numbers, and labels in the graphs of its other variables."""
         table: Table = defaultdict(list)
-        for node in topological_order(*self._held, seen=set(self.order)):
+        sheets = [
+            v for k, v in self._variables.items() if isinstance(v, HoldsNodes) and k[0] != "_"
+        ]
+        own = [sheet for sheet in sheets if not set(sheet.nodes.values()).isdisjoint(self.roots)]
+        held = [node for sheet in own or sheets for node in sheet.nodes.values()]
+        for node in topological_order(*held, *self._held, seen=set(self.order)):
             if node.label:
                 _enter(table, str(node.label), node)
         for name, item in self._variables.items():
@@ -174,6 +187,11 @@ class Scope:
     def _make_up(self, node: Value, name: str) -> str:
         self._made_up[node], self._made_up_nodes[parts(name)] = name, [node]
         return name
+
+
+def _is_ours(frame: FrameType) -> bool:
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return package == "stepgrad" and not frame.f_code.co_filename.startswith("<doctest")
 
 
 def _enter(table: Table, name: str, node: Value) -> None:

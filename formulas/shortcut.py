@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine import Value, ops
+from stepgrad.engine import Value, ops
+
 from .conditions import find_condition
 from .formula import ONE, ZERO, Derivative, Formula, Name, Number, product
 from .named import NamedGraph

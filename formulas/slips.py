@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine import Value, ops
+from stepgrad.engine import Value, ops
+
 from .edits import Site, plus, sites, substitute, times
 from .formula import ONE, ZERO, Call, Derivative, Formula, Name, Number, joined, product
 from .names import parts, split_copy
@@ -101,7 +102,7 @@ class Slips:
         """What the chain rule multiplies by on the way, each with what to call it."""
         if not self.paths:
             return {}
-        graph, found = self.paths.graph, {}
+        graph, found = self.paths.graph, dict[Formula, str]()
         links = self.paths.links[-MOST_LINKS:]
         for child, parent in links:
             symbol, slope = Derivative.of(child, parent, direct=True), graph.slope(child, parent)
@@ -255,9 +256,11 @@ class Slips:
                 yield Repair("wrong-name", formula, f"Wrong name{where}: {' and '.join(told)}.")
 
     def _renamings(self) -> Iterator[tuple[Site, dict[Formula, Formula]]]:
-        names = {s.part: self._stand_ins(s.part) for s in self.sites if isinstance(s.part, Name)}
+        names: dict[Formula, list[Formula]] = {
+            s.part: self._stand_ins(s.part) for s in self.sites if isinstance(s.part, Name)
+        }
         for site in self.sites:
-            used = [part for part in site.part.walk() if isinstance(part, Name) and part in names]
+            used = [part for part in site.part.walk() if part in names]
             for name in dict.fromkeys(used):
                 if site.part == name or used.count(name) > 1:
                     yield from ((site, {name: other}) for other in names[name])
@@ -271,7 +274,7 @@ class Slips:
         for a, b in combinations(list(names)[:12], 2):
             yield self.sites[0], {a: b, b: a}
         scope = self.probes.scope
-        by_parts = {parts(scope.name(node)): Name(node) for node in self._nodes}
+        by_parts: dict[Any, Formula] = {parts(scope.name(node)): Name(node) for node in self._nodes}
         spelled = {name: key for key, name in by_parts.items()}
         for site in (site for site in self.sites if site.is_term and site.part.args):
             used = [part for part in dict.fromkeys(site.part.walk()) if part in spelled]
@@ -294,7 +297,7 @@ class Slips:
 
 def gate_name(node: Value) -> str:
     """What to call a piecewise operation."""
-    return "ReLU" if node.op is ops.RELU else node.op.name
+    return {ops.RELU: "ReLU", ops.MAXIMUM: "max (ReLU)"}.get(node.op, node.op.name)
 
 
 def _drop_neutral(part: Formula) -> Formula:

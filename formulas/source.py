@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from .notation import normalise
 
@@ -93,7 +94,7 @@ def _statements(line: Source) -> Iterator[Statement]:
     if not any(match[1] for match in _EQUALS.finditer(line.text)):
         yield Statement([[line.cut(len(line.text) - len(line.text.lstrip("; ")))]])
         return
-    statement, waiting = Statement(), []
+    statement, waiting = Statement(), list[Source]()
     for piece, tight in _pieces(line):
         signs = [match for match in _EQUALS.finditer(piece.text) if match[1]]
         wanted = statement.sides and len(statement.sides[-1]) < len(statement.sides[0])
@@ -105,7 +106,7 @@ def _statements(line: Source) -> Iterator[Statement]:
         if statement.sides:
             yield statement
         edges = [-1, *(match.start() for match in signs), len(piece.text)]
-        first, *rest = (piece.cut(start + 1, end) for start, end in zip(edges, edges[1:]))
+        first, *rest = (piece.cut(start + 1, end) for start, end in pairwise(edges))
         statement = Statement([[*waiting, first], *([side] for side in rest)], signs[0][1] == "≈")
         waiting = []
     if waiting:

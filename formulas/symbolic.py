@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from ..engine import Op, SymbolicMaths, Value, ops
+from stepgrad.engine import Op, SymbolicMaths, Value, ops
+
 from .formula import ONE, ZERO, Call, Formula, Name, Number, power, product, wrap
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ..engine import FUNCTIONS
+from stepgrad.engine import FUNCTIONS
+
 from .formula import Formula, Name, Number
 from .functions import Function, find_function
 from .names import NAME, WORD, parts
@@ -121,11 +122,12 @@ class Tokenizer:
         word, rest = match["word"], self.text[match.end("word") :].lstrip()
         function = find_function(word)
         named = self._name_at(self.at)
+        after_d = named and self.tokens and self.tokens[-1].kind == "D"  # as in de/dd
         if function and not (
             (named and not rest.startswith(("(", "'"))) or (word in "σ" and named)
         ):
             self._function(function, len(word))
-        elif word[0] == "d" and (word == "d" or self._differentiable(self.at + 1)):
+        elif word[0] == "d" and not after_d and (word == "d" or self._differentiable(self.at + 1)):
             # Whether this d starts a derivative is settled once its neighbours are known.
             self._emit("D", 1, named if word != "d" or (named and named[1] > 1) else None)
         elif named:

@@ -52,7 +52,8 @@ def _verdict(formula: Formula, truth: Formula, probes: Probes) -> tuple[Verdict,
         return "conditional" if rounded else "wrong", ""
     if failed.any():
         only_rounding = not note and ours != 0 and abs(ours - theirs) > 1e-3 * abs(ours)
-        return "wrong" if only_rounding and failed.sum() > 0.6 * tried.sum() else "conditional", ""
+        clear = tried & (probes.noise(formula) < 1e-3 * abs(probes(truth)))
+        return "wrong" if only_rounding and failed.sum() > 0.9 * clear.sum() else "conditional", ""
     if (count := tried[BESIDE.stop :].sum()) < FEWEST:
         return "conditional", (
             f"It agrees at the given numbers, but only {count} other points could be tried: too "

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from ..engine import Value, constant, downstream, identity, ops, softmax, topological_order
+from stepgrad.engine import Value, constant, downstream, identity, ops, softmax, topological_order
+
 from .building import build
 from .claims import Check
 from .explain import Explanation
@@ -15,7 +16,7 @@ from .named import NamedGraph
 from .names import NAME, WORD, parts, pretty
 from .notation import show_number
 from .parser import parse
-from .scope import Scope
+from .scope import HoldsNodes, Scope
 from .source import FormulaError, Source, Statement, read_statements, split_arguments
 from .tables import html_table, text_table
 
@@ -23,7 +24,7 @@ MOST_CLAIMS = 500
 _SOFTMAX = re.compile(r"(?i)softmax\s*(?:\(\s*\[(.*)\]\s*\)|\((.*)\))")
 
 
-class Worksheet:
+class Worksheet(HoldsNodes):
     """A computation and claims about it, one statement a line. See docs/worksheets.md.
 
     `sheet[name]` is a node, and `output` is the quantity that is differentiated. `checks` has a
@@ -37,7 +38,7 @@ class Worksheet:
     def __init__(self, text: str, origin: str = "sheet", of: str | None = None) -> None:
         if not isinstance(text, str):
             raise TypeError("Worksheet takes the sheet's text. For a file, use path.read_text().")
-        self.nodes: dict[str, Value] = {}
+        self.nodes = {}
         self.explanations: list[Explanation] = []
         self._scope, self._lines = Scope(), dict[Value, int]()
         self._differentiated: Value | None = None
@@ -111,7 +112,8 @@ class Worksheet:
 
     def _is_heading(self, text: str) -> bool:
         """Plain words, of which at least one is neither a name here nor a function."""
-        if not re.fullmatch(r"[*_\s]*[\w\s:,.;!?'\"“”()\-]+[*_:\s]*", text):
+        text = text.strip("*_ ")  # Markdown's emphasis
+        if not re.fullmatch(r"[\w\s:,.;!?'\"“”()\-]+", text):
             return False
         words = WORD.findall(text)
         known = [w for w in words if self._scope.defines(w) or find_function(w)]
@@ -167,7 +169,7 @@ class Worksheet:
         logits = split_arguments(source.cut(*match.span(match.lastindex or 0))) if match else []
         if len(logits) != len(targets):
             raise source.error(
-                f"{len(targets)} names need {len(targets)} formulas, or a softmax of {len(targets)}."
+                f"{len(targets)} names need as many formulas, or a softmax of as many."
             )
         with _located(source):
             return softmax(build(self._parse(logit)) for logit in logits)
@@ -206,9 +208,9 @@ class Worksheet:
 
     def _rows(self) -> list[list[str]]:
         heading = ["name", "value", f"∂{pretty(self.output.label)}/∂name"]
+        grads = {name: show_number(grad, 6) for name, grad in self.grads.items()}
         return [heading] + [
-            [pretty(name), show_number(node.data, 6)]
-            + [show_number(self.grads[name], 6) if name in self.grads else "const"]
+            [pretty(name), show_number(node.data, 6), grads.get(name, "const")]
             for name, node in self.nodes.items()
         ]
 

@@ -3,12 +3,13 @@
 import math
 import random
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ..engine import FUNCTIONS, Value, identity, ops, relu, sigmoid, softmax, softplus
+from stepgrad.engine import FUNCTIONS, Value, identity, ops, relu, sigmoid, softmax, softplus
 
-Activation = Callable[..., Value]
+Activation = Callable[..., Any]
 Seed = int | np.random.Generator | None
 
 
@@ -18,9 +19,11 @@ def find_activation(activation: str | Activation | None, of_layer: bool = True) 
         name = getattr(activation, "__name__", "")
         return FUNCTIONS[name] if activation is getattr(Value, name, None) else activation
     name = "identity" if activation in (None, "linear") else str(activation)
-    known = {key: function for key, function in FUNCTIONS.items() if len(ops.OPS[key].slopes) == 1}
+    known: dict[str, Activation] = {
+        key: function for key, function in FUNCTIONS.items() if len(ops.OPS[key].slopes) == 1
+    }
     if of_layer:
-        known["softmax"] = softmax  # type: ignore[assignment]
+        known["softmax"] = softmax
     if name not in known and name.lower() not in known:
         raise ValueError(
             f"unknown activation {activation!r}. Choose from {', '.join(known)}, "

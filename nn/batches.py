@@ -4,7 +4,8 @@ from math import isfinite
 
 import numpy as np
 
-from ..engine import Value, constant, trace
+from stepgrad.engine import Value, constant, trace
+
 from .arrays import Array
 from .module import CHUNK
 from .objective import Objective, refuse_steps

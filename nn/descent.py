@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value, as_value
+from stepgrad.engine import Value, as_value
+
 from .arrays import Array
 from .optimizers import SGD, Optimizer, Rate
 

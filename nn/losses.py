@@ -5,7 +5,8 @@ from numbers import Integral
 from operator import add
 from typing import Any
 
-from ..engine import Value, apply, is_constant, log, ops, softplus
+from stepgrad.engine import Value, apply, is_constant, log, ops, softplus
+
 from .module import as_list
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value, as_value, constant, dots, identity, softmax
+from stepgrad.engine import Value, as_value, constant, dots, identity, softmax
+
 from .activations import (
     Activation,
     Seed,
@@ -47,10 +48,12 @@ class Neuron(Module):
     ) -> None:
         self.n_inputs = _count(n_inputs, "the number of inputs")
         self.activation = find_activation(activation, of_layer=_place is not None)
-        k, layer = (_place[0], f"^{{({_place[1]})}}") if _place else ("", "")
+        k, layer = (str(_place[0]), f"^{{({_place[1]})}}") if _place else ("", "")
         (start,) = starting_weights(n_inputs, 1, self.activation, seed)
         row = [
-            Parameter(w, f"w_{{{k},{j}}}{layer}" if k and max(k, j) > 9 else f"w_{{{k}{j}}}{layer}")
+            Parameter(
+                w, f"w_{{{k},{j}}}{layer}" if k and (k[1:] or j > 9) else f"w_{{{k}{j}}}{layer}"
+            )
             for j, w in enumerate(start, 1)
         ]
         if bias:  # the weight of an extra input that is always 1

@@ -6,7 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..engine import Replay, Value, as_value, constant, trace
+from stepgrad.engine import Replay, Value, as_value, constant, trace
+
 from .arrays import Array, as_matrix
 
 CHUNK = 2048  # rows at a time, so that a replay's arrays stay in the processor's cache

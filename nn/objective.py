@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
+from stepgrad.engine import Value, as_value, ops, sigmoid, softmax, topological_order
 
-from ..engine import Value, as_value, ops, sigmoid, softmax, topological_order
 from .arrays import Array
 from .losses import binary_cross_entropy, cross_entropy, mse, squared_error
 from .models import MLP, Layer, Neuron
 from .module import Module, as_list
+from .scaling import one_hot
 
 Loss = Callable[[Any, Any], Value]
 BUILT_IN = (squared_error, mse, cross_entropy, binary_cross_entropy)
@@ -64,16 +64,20 @@ class Objective:
                     f"Y has the class label {strays[0]:g}, but {self.n_outputs} outputs stand for "
                     f"the classes 0 to {self.n_outputs - 1}. Pass nn.one_hot(labels)."
                 )
-            return np.eye(self.n_outputs)[Y[:, 0].astype(int)]
-        one_hot = bool(Y.min() >= 0 and abs(Y.sum(axis=1) - 1).max() < 1e-6)
-        if self.loss is binary_cross_entropy and (self.n_outputs, Y.shape[1]) == (1, 2) and one_hot:
+            return one_hot(Y[:, 0].tolist(), range(self.n_outputs))
+        sums_to_1 = bool(Y.min() >= 0 and abs(Y.sum(axis=1) - 1).max() < 1e-6)
+        if (
+            self.loss is binary_cross_entropy
+            and (self.n_outputs, Y.shape[1]) == (1, 2)
+            and sums_to_1
+        ):
             return Y[:, 1:]  # the output is the probability of the second class
         if Y.shape[1] != self.n_outputs:
             raise ValueError(
                 f"the model has {self.n_outputs} output(s), but Y has {Y.shape[1]} column(s). "
                 'For class labels, use output="softmax" and nn.one_hot(labels).'
             )
-        if self.loss is cross_entropy and (self.n_outputs == 1 or not one_hot):
+        if self.loss is cross_entropy and (self.n_outputs == 1 or not sums_to_1):
             raise ValueError(
                 "cross_entropy needs two or more outputs, and one-hot rows in Y that sum to 1. "
                 "Use nn.one_hot(labels), or a sigmoid output with binary_cross_entropy."

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value
+from stepgrad.engine import Value
+
 from .arrays import Array
 
 Rate = float | Callable[[int], float]

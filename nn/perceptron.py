@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..engine import step
+from stepgrad.engine import step
+
 from .arrays import as_samples
 from .models import Neuron
 

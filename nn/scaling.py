@@ -29,14 +29,14 @@ def span(low: Any, high: Any) -> Any:
     return np.where(high > low, high - low, 1.0)
 
 
-def one_hot(labels: Iterable[Any], categories: Iterable[Any] | None = None) -> Array:
+def one_hot(labels: Any, categories: Iterable[Any] | None = None) -> Array:
     """A row per label and a column per category, sorted unless `categories` gives the order.
 
     >>> one_hot(["a", "b", "b"]).tolist()
     [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
     """
-    if np.ndim(labels) > 1:  # type: ignore[arg-type]
-        if np.shape(labels)[1] != 1:  # type: ignore[arg-type]
+    if np.ndim(labels) > 1:
+        if np.shape(labels)[1] != 1:
             raise ValueError("one_hot takes one column of labels. For a table, use nn.Encoder.")
         labels = np.asarray(labels)[:, 0]
     labels = list(labels)

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..engine import write_atomically
+from stepgrad.engine import write_atomically
+
 from .activations import Activation, find_activation, is_operation, name_of
 from .columns import Categories, Numbers
 from .encoder import Encoder

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..engine import Value
-from ..formulas import NamedGraph, show_number
+from stepgrad.engine import Value
+from stepgrad.formulas import NamedGraph, show_number
+
 from .theme import LINE_HEIGHT, text_width
 
 Point = tuple[float, float]
@@ -41,6 +42,10 @@ class Box:
 
     def __post_init__(self) -> None:
         self.lines = [Line(role, printable(text)) for role, text in self.lines]
+        self.fit()
+
+    def fit(self) -> None:
+        """Take the size that the lines need."""
         widths = (text_width(text, bold=role == "head") for role, text in self.lines)
         self.width = round(max(widths) + (20 if self.round else 10))
         self.height = LINE_HEIGHT * len(self.lines) + 8
@@ -58,13 +63,14 @@ class Arrow:
     tip: str = ""
     links: list[tuple[Value, Value]] = field(default_factory=list)  # its (parent, child) edges
     faint: bool = False
+    widest_label: str = ""  # what the label may grow to in the stepper
     points: list[Point] = field(default_factory=list)
     label_at: Point = (0, 0)
 
     @property
     def label_width(self) -> float:
         """The room that the label needs."""
-        return round(text_width(self.label) + 6) if self.label else 0
+        return round(max(map(text_width, (self.label, self.widest_label))) + 6) if self.label else 0
 
 
 @dataclass
@@ -77,6 +83,7 @@ class Diagram:
     notes: list[str] = field(default_factory=list)
     label_means: str = "local derivative"
     width_means: str = "gradient"
+    colour: str = "flow"  # of the arrows; orange is kept for gradients
     bars: list[tuple[Box, float]] = field(default_factory=list)  # sizes to plot beside boxes
     downward: bool = False
     straight: bool = False
@@ -90,7 +97,7 @@ def number(value: float) -> str:
 
 
 def _small(value: float) -> str:
-    return re.sub(r"\.?0*e-0*", "e−", f"{value:.1e}").replace("-", "−")
+    return re.sub(r"\.?0*e-0*", "e−", f"{value:.2e}").replace("-", "−")
 
 
 def grad_text(grad: float, blocked: bool = False) -> str:

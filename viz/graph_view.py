@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 
-from ..engine import Value, ops
-from ..formulas import Edge, NamedGraph
+from stepgrad.engine import Value, ops
+from stepgrad.formulas import Edge, NamedGraph
+
 from .diagram import Arrow, Box, Diagram, Line, node_lines, number, wrap
 
 FORMULA_WIDTH, FORMULA_LINES = 84, 4
@@ -35,13 +36,20 @@ def node_box(graph: NamedGraph, node: Value, grads: bool) -> Box:
     if graph.is_literal(node) and node is not graph.output:
         return Box(name, "constant", [Line("formula", value)], node, [node])
     kind = "node" if node.operands else "input" if node.op is ops.VARIABLE else "constant"
-    formula = []
-    if node.operands:
-        pieces = re.split(r"(?= [+−] )|(?<=\)/)|(?<=, )|(?<=·)", graph.describe(node))
-        formula = wrap(pieces, FORMULA_WIDTH, FORMULA_LINES)
+    formula = _formula_lines(graph, node) if node.operands else []
     lines = node_lines(graph, node, f"{name} = {value}", formula, grads)
     state = "blocked" if grads and node in graph.blocked else ""
     return Box(name, "output" if node is graph.output else kind, lines, node, [node], state)
+
+
+def _formula_lines(graph: NamedGraph, node: Value) -> list[str]:
+    pieces = re.split(r"(?= [+−] )|(?<=\)/)|(?<=, )|(?<=·)", graph.describe(node))
+    return wrap(pieces, FORMULA_WIDTH, FORMULA_LINES)
+
+
+def is_cut_short(graph: NamedGraph, node: Value) -> bool:
+    """Whether the node's formula is too long for its box."""
+    return _formula_lines(graph, node)[-1].endswith("…")
 
 
 def _arrow(graph: NamedGraph, edge: Edge, source: Box, target: Box) -> Arrow:
@@ -76,6 +84,7 @@ def overview(graph: NamedGraph, nodes: list[Value], grads: bool, near: int) -> D
     depth = {graph.output: 0}
     for node in (queue := [graph.output]):
         inner = [p for p in dict.fromkeys(graph.parents(node)) if p.operands and p in among]
+        inner = list(filter(graph.scope.is_named, inner))
         for parent in _largest(graph, inner, 3, grads):
             if parent not in depth and depth[node] < 2 and len(depth) < near:
                 depth[parent] = depth[node] + 1
@@ -88,6 +97,10 @@ def overview(graph: NamedGraph, nodes: list[Value], grads: bool, near: int) -> D
     if not hidden:
         return diagram
 
+    for node in depth:  # a formula in names that the picture never shows would only puzzle
+        if not all(map(graph.scope.is_named, graph.parents(node))):
+            boxes[node].lines = [line for line in boxes[node].lines if line.role != "formula"]
+            boxes[node].fit()
     others = len(variables) - len(inputs)
     count = sum(bool(node.operands) for node in graph.order) - len(depth)
     lines = [Line("head", "folded"), Line("formula", f"{count:,} operations")]
@@ -106,10 +119,10 @@ def overview(graph: NamedGraph, nodes: list[Value], grads: bool, near: int) -> D
     diagram.boxes = (
         [boxes[n] for n in inputs] + [middle] + [b for n, b in boxes.items() if n in depth]
     )
-    which = " with the largest gradients" if grads else ""
+    which = " with the largest gradients" if grads and others else ""
     diagram.notes.append(
-        f"Folded: all but the last steps and {len(inputs)} of {len(variables):,} inputs{which * bool(others)}."
-        " To look inside, use around=node or paths=node."
+        f"Folded: all but the last steps and {len(inputs)} of {len(variables):,} inputs{which}. "
+        "To look inside, use around=node or paths=node."
     )
     return diagram
 

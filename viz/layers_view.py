@@ -3,7 +3,8 @@
 from itertools import pairwise
 from math import hypot
 
-from ..formulas import NamedGraph
+from stepgrad.formulas import NamedGraph
+
 from .diagram import MARGIN, Arrow, Box, Diagram, Line, number
 from .network_view import is_dead
 from .neurons import Network, Unit

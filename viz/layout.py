@@ -6,12 +6,13 @@ that it enters, so labels never overlap and each plainly belongs to one edge.
 
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
-from ..formulas import natural_order, parts, split_copy
+from stepgrad.formulas import natural_order, parts, split_copy
+
 from .diagram import MARGIN, PAGE, PORT, Arrow, Box, Diagram, Point
 
 MOST_BOXES, MOST_ARROWS, MOST_BENDS, SECONDS = 500, 1500, 5000, 20
@@ -44,6 +45,7 @@ class Layout:
         self.entering: dict[Box, list[Arrow]] = defaultdict(list)
         for arrow in diagram.arrows:
             self.entering[arrow.target].append(arrow)
+        self.uses = Counter(arrow.source for arrow in diagram.arrows)
         before_end = dict.fromkeys(diagram.boxes, 0)  # each box sits as late as it can
         for box in reversed(diagram.boxes):
             for arrow in self.entering[box]:
@@ -156,6 +158,13 @@ class Layout:
                 weight = 1 if isinstance(a, Box) or isinstance(b, Box) else 4
                 lines.append(f"{index[a]}->{index[b]}[weight={weight}]")
         middles = dict(zip(items, _graphviz("\n".join([*lines, "}"]))))
+        for arrows in self.entering.values():  # a node's own weights read best in their order
+            own = [
+                a.source for a in arrows if a.source.kind == "input" and self.uses[a.source] == 1
+            ]
+            own.sort(key=lambda box: (box.name[0] == "b", natural_order(box.name)))
+            if len({self._breadth(box) for box in own}) == 1:
+                middles |= dict(zip(own, sorted(middles[box] for box in own)))
         edge = min(middles[item] - self._breadth(item) / 2 for item in items)
         return {item: round(middle - edge + MARGIN) for item, middle in middles.items()}
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from ..engine import Value
-from ..formulas import NamedGraph, pretty, split_copy
+from stepgrad.engine import Value
+from stepgrad.formulas import NamedGraph, pretty, split_copy
+
 from .diagram import MARGIN, PAGE, PORT, Arrow, Box, Diagram, Line, node_lines, number
 from .graph_view import node_box
 from .neurons import Network, Unit
@@ -107,7 +108,8 @@ class NetworkView:
         faint = self.lit is not None and not any(parent in self.lit for parent, _ in links)
         source, target = self.boxes[unit.sources[j]], self.boxes[unit]
         label = label if count <= MOST_LABELLED else ""
-        return Arrow(source, target, label, flow, blocked and not flow, tip, links, faint)
+        widest = "".join(label.rpartition(" ")[:2]) + "−0.000"
+        return Arrow(source, target, label, flow, blocked and not flow, tip, links, faint, widest)
 
     def _add_loss(self, graph: NamedGraph) -> None:
         loss = node_box(graph, graph.output, self.grads)
@@ -143,6 +145,7 @@ class NetworkView:
         diagram = Diagram("network", boxes, self.arrows, notes, straight=True)
         diagram.label_means = "weight" if self.on_edges == "weights" else "weight's gradient"
         diagram.width_means = "weight's gradient" if self.grads else "size of weight"
+        diagram.colour = "flow" if self.grads else "blue"
         _place(diagram, self.columns)
         return diagram
 
@@ -164,14 +167,15 @@ def _place(diagram: Diagram, columns: list[list[Box]]) -> None:
     widths = [max(box.width for box in column) for column in columns]
     pitches = [max(max(b.height + 6, PORT * len(labelled[b]) + 14) for b in c) for c in columns]
     height = max(pitch * len(column) for pitch, column in zip(pitches, columns))
+    height = max(height, min(100 * max(map(len, columns)), 400))  # air for a small network
     gap = min(170, max(36, (PAGE - 2 * MARGIN - sum(lanes) - sum(widths)) // (len(columns) - 1)))
     x = MARGIN - gap
     for column, lane, width, pitch in zip(columns, lanes, widths, pitches):
         x += (min(gap, 100) if lane else gap) + lane
-        pitch = min(height / len(column), max(pitch, 90))
+        pitch = min(height / len(column), max(pitch, 100))
         for k, box in enumerate(column):
             middle = MARGIN + height / 2 + (k - (len(column) - 1) / 2) * pitch
-            box.x, box.y, box.width = x, round(middle - box.height / 2), width
+            box.x, box.y, box.width = x, middle - box.height / 2, width
             arrows = sorted(entering[box], key=lambda arrow: arrow.source.y)
             for i, arrow in enumerate(arrows):
                 source, offset = arrow.source, i - (len(arrows) - 1) / 2

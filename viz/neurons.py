@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..engine import Value, ops
-from ..formulas import Scope, natural_order, parts
+from stepgrad.engine import Value, ops
+from stepgrad.formulas import Scope, natural_order, parts
 
 NOT_ACTIVATIONS = (ops.LOG, ops.NEGATE, ops.ABS, ops.EXP, ops.SQRT)
 
@@ -94,7 +94,8 @@ class Network:
             return found if found.weights and self._is_neuron(found) else None
         if node.op not in (ops.ADD, ops.MULTIPLY) or self._inside_sum(node):
             return None
-        pairs, biases, todo = [], [], [node]
+        pairs: list[tuple[Value, Value]] = []
+        biases, todo = [], [node]
         while todo:
             term = todo.pop()
             if term.op is ops.ADD and (term is node or self._inside_sum(term)):

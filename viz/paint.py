@@ -51,7 +51,7 @@ def paint(diagram: Diagram) -> Scene:
             labels.append(
                 Group(
                     "tag",
-                    _tag(arrow.label, arrow.label_at, stroke),
+                    _tag(arrow.label, arrow.label_at, arrow.label_width, stroke),
                     f"e{i}",
                     arrow.tip,
                     arrow.faint,
@@ -75,6 +75,8 @@ def strokes(diagram: Diagram) -> list[tuple[str, Stroke]]:
             stroke = stroke._replace(width=0.25 + 3.5 * share if crowded else 1.2 + 4.8 * share)
         elif crowded and arrow.tip:
             stroke = stroke._replace(width=0.3)
+        if stroke.colour == "flow":
+            stroke = stroke._replace(colour=diagram.colour)
         found.append((state, stroke))
     return found
 
@@ -118,15 +120,15 @@ def _stop(at: Point, downward: bool = False) -> Shape:
     return Shape(polyline((x - dx, y - dy), (x + dx, y + dy)), "ink", width=3, part="stop")
 
 
-def _tag(text: str, at: Point, stroke: Stroke) -> list[Shape | Rect | Label]:
-    (x, y), width = at, round(text_width(text) + 6)
+def _tag(text: str, at: Point, width: float, stroke: Stroke) -> list[Shape | Rect | Label]:
+    x, y = at
     rect = Rect(x - width / 2, y - 7.5, width, 15, 5, stroke.colour, "page", part="frame")
     return [rect, Label(x, y, text, part="slope")]
 
 
 def _box(box: Box, key: str) -> Group:
     fill, outline, width, radius, dashes = BOXES[box.kind]
-    radius = min(19, box.height / 2) if box.round else radius
+    radius = min(19, int(box.height / 2)) if box.round else radius
     rect = Rect(box.x, box.y, box.width, box.height, radius, outline, fill, width, dashes, "frame")
     top = box.y + (box.height - LINE_HEIGHT * (len(box.lines) - 1)) / 2
     colours = {"head": "ink", "formula": "soft", "grad": "soft" if box.state else "grad"}
@@ -159,8 +161,8 @@ def _bars(diagram: Diagram, scene: Scene) -> None:
     )
     for power in range(low, high + 1, math.ceil((high - low) / 7)):
         grid = polyline((x(power), first.y - 4), (x(power), last.y + last.height))
-        tick = "10" + str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-        axis.items += [Shape(grid, "line", width=0.5), Label(x(power), first.y - 13, tick, "soft")]
+        text = "10" + str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        axis.items += [Shape(grid, "line", width=0.5), Label(x(power), first.y - 13, text, "soft")]
     scene.groups.append(axis)
     for box, size in diagram.bars:
         y, key = box.y + box.height / 2, f"n{diagram.boxes.index(box)}"
@@ -180,12 +182,12 @@ def _legend(diagram: Diagram, states: set[str], scene: Scene) -> None:
     for state, text in entries:
         if x > MARGIN and x + 34 + text_width(text) > scene.width:
             x, y = MARGIN, y + 20
-        stroke = STROKES["flow"]._replace(width=4) if state in ("flow", "label") else STROKES[state]
+        stroke = Stroke(diagram.colour, 4) if state in ("flow", "label") else STROKES[state]
         if state == "label":
-            group.items += _tag("0.5", (x + 13, y), stroke)
+            group.items += _tag("0.5", (x + 13, y), 26, stroke)
         else:
-            line = polyline((x, y), (x + 26, y))
-            group.items.append(Shape(line, stroke.colour, "", stroke.width, stroke.dashes))
+            sample = polyline((x, y), (x + 26, y))
+            group.items.append(Shape(sample, stroke.colour, "", stroke.width, stroke.dashes))
         group.items += [_stop((x + 26, y))] * (state == "blocked")
         group.items.append(Label(x + 33, y, text, "soft", centred=False))
         x += 54 + text_width(text)

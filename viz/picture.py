@@ -7,8 +7,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from ..engine import Value, write_atomically
-from ..formulas import Scope, require_values
+from stepgrad.engine import Value, write_atomically
+from stepgrad.formulas import Scope, require_values
+
 from .diagram import Diagram
 from .dot import to_dot
 from .paint import paint

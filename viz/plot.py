@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import FUNCTIONS, Value, as_value
+from stepgrad.engine import FUNCTIONS, Value, as_value
 
 __all__ = ["activations", "boundary", "curve", "descent", "gradients", "loss"]
 
@@ -89,7 +89,8 @@ def boundary(model: Any, X: Any, Y: Any, ax: Any = None, names: Sequence[str] | 
                 names[k] if names is not None else f"{classes[k]:g}" if numeric else str(classes[k])
             )
             ax.scatter(*points[labels == classes[k]].T, c=colour, marker=marker, s=20, label=name)
-    return _finish(ax, *_column_names(X, "x₁", "x₂"), grid=False)
+    across, up = getattr(X, "columns", ("x₁", "x₂"))
+    return _finish(ax, across, up, grid=False)
 
 
 def curve(model: Any, X: Any, Y: Any, ax: Any = None) -> Any:
@@ -101,7 +102,7 @@ def curve(model: Any, X: Any, Y: Any, ax: Any = None) -> Any:
     grid = np.linspace(*_padded(x, 0.03), 400)[:, None]
     for (name, each), colour, dashes in zip(_by_name(model).items(), cycle(COLOURS), cycle(DASHES)):
         ax.plot(grid, each.predict(grid), color=colour, ls=dashes, lw=2, label=name or "model")
-    return _finish(ax, *_column_names(X, "x"), "y")
+    return _finish(ax, getattr(X, "columns", "x")[0], "y")
 
 
 def activations(*functions: str | Callable[[Value], Value], span: float = 4, ax: Any = None) -> Any:
@@ -147,13 +148,13 @@ def descent(*paths: Any, ax: Any = None, limits: Any = None) -> Any:
         raise ValueError("descent plots paths from nn.descend, all in one variable or all in two.")
     ax, f = _axes(ax), paths[0].function
     near = np.vstack([_near(path) for path in paths])
-    ranges = (
+    ranges: Any = (
         [_padded(column, 0.2) for column in near.T]
         if limits is None
         else np.reshape(limits, (-1, 2))
     )
     if len(ranges) == 1:
-        x = np.linspace(*ranges[0], 300)
+        x = np.linspace(ranges[0][0], ranges[0][1], 300)
         heights = np.array([_height(f, point) for point in x])
         ax.plot(x, heights, color=COLOURS[-1], lw=2)
         ranges = [ranges[0], _padded(heights[np.isfinite(heights)], 0.08)]
@@ -214,10 +215,6 @@ def _by_name(things: Any) -> dict[str, Any]:
     if isinstance(things, list | tuple):
         return {f"run {k}": thing for k, thing in enumerate(things, 1)}
     return {str(k): v for k, v in things.items()} if isinstance(things, Mapping) else {"": things}
-
-
-def _column_names(table: Any, *default: str) -> list[str]:
-    return list(map(str, getattr(table, "columns", default)))
 
 
 def _axes(ax: Any) -> Any:

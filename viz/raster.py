@@ -58,7 +58,7 @@ def _patch(item: Shape | Rect) -> Any:
         return FancyBboxPatch((item.x, item.y), item.w, item.h, corners, **look)
     codes = {"M": Path.MOVETO, "L": Path.LINETO, "C": Path.CURVE4, "Z": Path.CLOSEPOLY}
     steps = [(point, codes[verb]) for verb, points in item.commands for point in points or [(0, 0)]]
-    return PathPatch(Path(*zip(*steps)), **look)
+    return PathPatch(Path([point for point, _ in steps], [code for _, code in steps]), **look)
 
 
 def _fonts(text: str) -> list[str]:
@@ -72,8 +72,8 @@ def _fonts(text: str) -> list[str]:
     )
     installed = sorted(font_manager.fontManager.ttflist, key=lambda font: font.name)
     for font in installed if missing else []:
-        if "Last Resort" not in font.name:
-            if found := missing & font_manager.get_font(font.fname).get_charmap().keys():
-                families.append(font.name)
-                missing -= found
+        found = missing & font_manager.get_font(font.fname).get_charmap().keys()
+        if found and "Last Resort" not in font.name:
+            families.append(font.name)
+            missing -= found
     return families

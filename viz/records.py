@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..engine import Value, compute, ops
-from ..formulas import Edge, NamedGraph, Text, natural_order, show_number
+from stepgrad.engine import Value, compute, ops
+from stepgrad.formulas import Edge, NamedGraph, Text, natural_order, show_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ def all_steps(graph: NamedGraph, lr: float | None, parameters: Sequence[Value]) 
 
 
 def _by_layer(graph: NamedGraph) -> list[list[Value]]:
-    """The computed nodes by their distance from the output, each layer in the order of its names."""
+    """The computed nodes by their distance from the output, and then by name."""
     depth = {graph.output: 0}
     layers: dict[int, list[Value]] = {}
     for node in reversed(graph.nodes):
@@ -54,10 +54,11 @@ def _by_layer(graph: NamedGraph) -> list[list[Value]]:
             for parent in graph.parents(node):
                 depth[parent] = max(depth.get(parent, 0), depth[node] + 1)
 
-    def by_name(node: Value) -> object:
-        return natural_order(graph.scope.name(node))
+    return [_by_name(layers[number], graph) for number in sorted(layers)]
 
-    return [sorted(layers[number], key=by_name) for number in sorted(layers)]  # type: ignore[arg-type]
+
+def _by_name(nodes: Sequence[Value], graph: NamedGraph) -> list[Value]:
+    return sorted(nodes, key=lambda node: natural_order(graph.scope.name(node)))
 
 
 def _forward(graph: NamedGraph) -> Iterator[Step]:
@@ -94,8 +95,9 @@ def _backward(graph: NamedGraph) -> Iterator[Step]:
             text = f"{symbols} = {_times(upstream, slope)} = {show_number(upstream * slope)}"
             if parts > 1:
                 text += f" ({part} of {parts}) → {show_number(grad)}"
+            text += ", blocked" * (state == "blocked")
             yield Step(
-                "backward", name, node, graph.values[node], text + ", blocked" * (state == "blocked"),
+                "backward", name, node, graph.values[node], text,
                 grad, child, upstream * slope, part, parts, state, symbols,
                 _reason(graph, edge, uses[node]),
             )  # fmt: skip
@@ -120,7 +122,7 @@ def _times(a: float, b: float) -> str:
 def update(graph: NamedGraph, lr: float, parameters: Sequence[Value]) -> Iterator[Step]:
     """A step for each parameter's update, and one for the loss at the new numbers."""
     top, values = graph.show(graph.output), dict(graph.values)
-    for node in sorted(parameters, key=lambda node: natural_order(graph.scope.name(node))):
+    for node in _by_name(parameters, graph):
         name, old, grad = graph.show(node), values[node], graph.grads[node]
         values[node] = old - lr * grad
         symbols = f"{name} ← {name} − {show_number(lr)} · ∂{top}/∂{name}"
@@ -134,8 +136,8 @@ def update(graph: NamedGraph, lr: float, parameters: Sequence[Value]) -> Iterato
         raise type(error)(f"after the update, {error} Try a smaller lr.") from None
     old, new = graph.values[graph.output], values[graph.output]
     way = "fell" if new < old else "rose" if new > old else "stayed"
-    symbols = f"Forward again: {top} {way}"
-    text = f"{symbols}, {show_number(old)} → {show_number(new)}"
+    symbols = f"Forward again, and {top} {way}:"
+    text = f"{symbols} {show_number(old)} → {show_number(new)}"
     yield Step("loss", top, graph.output, new, text, symbols=symbols, values=values)
 
 

@@ -8,7 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..formulas import Explanation, NamedGraph, show_number
+from stepgrad.engine import Value
+from stepgrad.formulas import Explanation, NamedGraph, show_number
+
 from .diagram import Box, Diagram, grad_text, number, printable
 from .records import Step
 
@@ -29,7 +31,7 @@ class Script:
             for parent, child in arrow.links:
                 self.edges[id(parent), id(child)].append(f"e{i}")
 
-    def data(self, steps: Sequence[Step], detailed: bool) -> dict[str, Any]:
+    def data(self, steps: Sequence[Step], detailed: bool, texts: "Derivations") -> dict[str, Any]:
         """Everything that the page needs. Without `detailed`, a whole box is one step."""
         frames = self._frames(steps) if detailed else [*self._box_frames(), *self._last(steps)]
         arrows = self.diagram.arrows
@@ -38,7 +40,7 @@ class Script:
             "track": "boxes" if not detailed else "ops" if self.diagram.view == "ops" else "names",
             "frames": [self._start(), *frames],
             "edges": [[self.keys[arrow.source], self.keys[arrow.target]] for arrow in arrows],
-            "derivations": {key: self._derivation(box) for box, key in self.keys.items()},
+            "derivations": {key: texts.place(box, self.graph) for box, key in self.keys.items()},
         }
 
     def _head(self, box: Box, value: float) -> list[str]:
@@ -62,7 +64,7 @@ class Script:
         frames = []
         taken: dict[tuple[int, int], int] = defaultdict(int)
         for step in steps:
-            numbers = step.text[len(step.symbols) :].lstrip(", ")
+            numbers = step.text[len(step.symbols) :].strip()
             frame: Frame = {"kind": step.kind, "symbols": step.symbols, "numbers": numbers}
             box, changes = self.shows.get(step.node), []
             light = [self.holds[step.node]] if step.node in self.holds else []
@@ -88,7 +90,8 @@ class Script:
                     [self.keys[box], *part] for part in (parts | {"state": step.state}).items()
                 ]
             if step.kind == "update":
-                changes += self._weight_labels(step)
+                labels = self._weight_labels(step)
+                changes, light = changes + labels, light + [key for key, *_ in labels]
             if step.kind == "loss":
                 changes += self._new_values(step)
                 frame["reason"] = "The gradients shown are still those from before the update."
@@ -112,19 +115,19 @@ class Script:
     def _box_frames(self) -> list[Frame]:
         forward, backward = [], []
         for box, key in self.keys.items():
-            texts = {role: text for role, text in reversed(box.lines)}
+            texts = dict[str, str](reversed(box.lines))
             entering = [
                 f"e{i}" for i, arrow in enumerate(self.diagram.arrows) if arrow.target is box
             ]
             if entering:
                 changes = [[key, "head", texts.get("head", "")], [key, "state", "unreached"]]
-                words = {"symbols": f"Compute {box.name}", "numbers": texts.get("head", "")}
+                words = {"symbols": f"Compute {box.name}:", "numbers": texts.get("head", "")}
                 forward.append({"kind": "forward", **words, "light": [key], "set": changes})
             changes = [[key, "grad", texts.get("grad", "")], [key, "state", box.state or "final"]]
             changes += [[edge, "state", "reached"] for edge in entering]
             words = {
                 "symbols": f"The gradient reaches {box.name}",
-                "numbers": texts.get("grad", ""),
+                "numbers": f"→ {texts['grad']}" if "grad" in texts else "",
             }
             backward.append({"kind": "backward", **words, "light": [key], "set": changes})
         return forward + backward[::-1]
@@ -137,22 +140,35 @@ class Script:
         example = {"reason": f"For one: {steps[0].text}"}
         return [{"kind": "update", "symbols": count, **example}, *self._frames(steps[-1:])]
 
-    def _derivation(self, box: Box) -> str:
-        node, graph = box.node, self.graph
-        if node is None or node not in graph.grads:
-            return (
-                "\n".join(line.text for line in box.lines)
-                if node is None
-                else f"{box.name} is a constant."
-            )
-        if len(graph.order) <= MOST_EXPLAINED:
-            return str(Explanation(graph.output, node, graph.scope))
-        top, children = graph.show(graph.output), graph.children[node]
-        terms = [f"∂{top}/∂{c} · ∂{c}/∂{box.name}" for c in map(graph.show, children[:4])]
-        middle = " + ".join(terms + [f"… ({len(children)} terms)"] * (len(children) > 4))
-        return " = ".join(
-            filter(None, [f"∂{top}/∂{box.name}", middle, show_number(graph.grads[node])])
-        )
+
+class Derivations:
+    """What a click on a box shows. The views of a page share these texts."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self._places: dict[Box | Value, int] = {}
+
+    def place(self, box: Box, graph: NamedGraph) -> int:
+        """Where in `texts` this box's derivation is."""
+        about = box if box.node is None else box.node
+        if about not in self._places:
+            self._places[about] = len(self.texts)
+            self.texts.append(_derivation(box, graph))
+        return self._places[about]
+
+
+def _derivation(box: Box, graph: NamedGraph) -> str:
+    node = box.node
+    if node is None:
+        return "\n".join(line.text for line in box.lines)
+    if node not in graph.grads:
+        return f"{box.name} is a constant."
+    if len(graph.order) <= MOST_EXPLAINED and (graph.scope.is_named(node) or not node.operands):
+        return str(Explanation(graph.output, node, graph.scope))
+    top, children = graph.show(graph.output), graph.children[node]
+    terms = [f"∂{top}/∂{c} · ∂{c}/∂{box.name}" for c in map(graph.show, children[:4])]
+    middle = " + ".join(terms + [f"… ({len(children)} terms)"] * (len(children) > 4))
+    return " = ".join(filter(None, [f"∂{top}/∂{box.name}", middle, show_number(graph.grads[node])]))
 
 
 def _quiz(step: Step) -> dict[str, Any]:

@@ -117,7 +117,7 @@ function pick(key) {
   mark("on-path", onPath);
   view.svg.classList.toggle("picking", picked !== null);
   $("derivation").hidden = picked === null || $("quiz").checked;
-  $("derivation").textContent = view.derivations[picked] ?? "";
+  $("derivation").textContent = data.texts[view.derivations[picked]] ?? "";
 }
 
 function switchView(index) {
@@ -154,21 +154,24 @@ function pan(dx, dy) {
   box.y -= dy / scale;
 }
 
-// When zoomed in, a step that happens out of sight is brought into view.
+// A step that happens out of sight, in a tall or zoomed picture, is brought into view.
 function follow(shape) {
-  if (!shape || view.svg.viewBox.baseVal.width >= view.width) return;
+  if (!shape) return;
   const it = shape.getBoundingClientRect(), stage = $("stage").getBoundingClientRect();
   if (it.left < stage.left || it.right > stage.right || it.top < stage.top || it.bottom > stage.bottom) {
     pan((stage.left + stage.right - it.left - it.right) / 2, (stage.top + stage.bottom - it.top - it.bottom) / 2);
+  } else if (!frameElement && (it.bottom > innerHeight || it.top < $("top").offsetHeight)) {
+    shape.scrollIntoView({ block: "nearest" });
   }
 }
 
-// In a notebook the frame takes the height that its content needs.
+// The picture fills the window, but its text stays readable. A notebook's frame follows its content.
 function resize() {
-  if (!frameElement) return;
-  const scale = Math.min(1.2, $("stage").clientWidth / view.width);
-  $("stage").style.height = Math.min(view.height * scale, Math.max(720, view.height * scale * 0.85)) + "px";
-  if (document.body.offsetHeight) frameElement.height = document.body.offsetHeight;
+  const room = frameElement ? 620 : innerHeight - $("top").offsetHeight - 8;
+  const largest = Math.min($("stage").clientWidth / view.width, frameElement ? 1.2 : 2.5);
+  const scale = Math.min(largest, Math.max(room / view.height, 0.85));
+  $("stage").style.height = Math.floor(view.height * scale) + "px";
+  if (frameElement && document.body.offsetHeight) frameElement.height = document.body.offsetHeight + 1;
 }
 
 function followTheme() {
@@ -210,7 +213,7 @@ $("stage").onpointermove = (event) => {
 };
 $("stage").onclick = (event) => dragged <= 4 && pick(event.target.closest(".node")?.dataset.key ?? null);
 $("stage").addEventListener("wheel", (event) => {
-  if (frameElement && !event.ctrlKey && !event.metaKey) return; // let the notebook scroll
+  if (!event.ctrlKey && !event.metaKey) return; // the plain wheel scrolls the page
   event.preventDefault();
   zoom(Math.exp(Math.max(-0.3, Math.min(0.3, event.deltaY / 300))), event);
 }, { passive: false });
@@ -228,7 +231,7 @@ $("in").onclick = KEYS["+"];
 $("out").onclick = KEYS["-"];
 $("fit").onclick = fit;
 
-document.documentElement.classList.toggle("framed", Boolean(frameElement));
 followTheme();
 switchView(0);
+addEventListener("resize", resize);
 new ResizeObserver(() => requestAnimationFrame(resize)).observe(document.body);

@@ -11,16 +11,17 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..engine import Value, ops, write_atomically
-from ..formulas import NamedGraph, Scope, require_values
+from stepgrad.engine import Value, ops, write_atomically
+from stepgrad.formulas import NamedGraph, Scope, require_values
+
 from .diagram import PAGE, Diagram
 from .layout import TooLarge
 from .paint import paint
 from .picture import Picture
 from .records import Step, all_steps, default_parameters, update
-from .script import Script
+from .script import Derivations, Script
 from .svg import to_svg
-from .theme import COLOURS, FONTS, css
+from .theme import page_css
 from .views import Views, refuse_view
 
 MOST_STEPS = 1500  # edges up to which the page steps through each one, rather than through boxes
@@ -123,6 +124,8 @@ class Stepper(Sequence[Step]):
         for view in wanted:
             with suppress(TooLarge):
                 found[view] = found.get(view) or views.diagram(view)
+        if views.sample is not None and "network" in found:
+            found["network"].notes.append("In the steps it is @1. The others light the same edges.")
         return list(found.values())
 
     @cached_property
@@ -132,25 +135,19 @@ class Stepper(Sequence[Step]):
     @cached_property
     def html(self) -> str:
         """The page. It needs no kernel and no network."""
-        scripts = []
+        scripts, texts = [], Derivations()
         for diagram in self._diagrams:
             graph = self._graph(diagram.view)
-            detailed = diagram.view in ("ops", "names") or (
-                diagram.view == "network" and self._edges <= MOST_STEPS
-            )
+            few = diagram.view == "network" and self._edges <= MOST_STEPS
+            detailed = few or diagram.view in ("ops", "names")
             last = [] if detailed or self._lr is None else update(graph, self._lr, self._parameters)
             records = self._steps(diagram.view) if detailed else list(last)
-            scripts.append(Script(diagram, graph).data(records, detailed))
-        data = json.dumps(
-            {"views": scripts, "quiz": self._quiz}, ensure_ascii=False, separators=(",", ":")
-        )
-        colours = "".join(
-            f"{selector}{{{''.join(f'--{role}:{pair[dark]};' for role, pair in COLOURS.items())}}}"
-            for selector, dark in ((":root", False), (":root.dark", True))
-        )
+            scripts.append(Script(diagram, graph).data(records, detailed, texts))
+        content = {"views": scripts, "texts": texts.texts, "quiz": self._quiz}
+        data = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
         return Template(_asset("stepper.html")).substitute(
             title=escape(self._views.named.show(self._views.output)),
-            style=f"{colours}:root{{--fonts:{FONTS}}}{css(True, '.dark')}{_asset('stepper.css')}",
+            style=page_css() + _asset("stepper.css"),
             pictures="".join(to_svg(paint(diagram), themed=False) for diagram in self._diagrams),
             data=data.replace("<", "\\u003c"),  # so that no label can end the script
             script=_asset("stepper.js"),

@@ -1,17 +1,20 @@
 """A scene as SVG. Light colours are attributes, which every viewer shows; CSS adds the dark."""
 
+import re
 from html import escape
 
 from .diagram import printable
 from .scene import Group, Label, Rect, Scene, Shape
 from .theme import COLOURS, FONT_SIZE, FONTS, css
 
+_COLOUR = re.compile(r' (fill|stroke)="#\w+"')
+
 
 def to_svg(scene: Scene, themed: bool = True) -> str:
     """The SVG text. A page that brings its own colours passes `themed=False`."""
     width, height = _n(scene.width), _n(scene.height)
     style = f"<style>@media (prefers-color-scheme:dark){{{css(True, '.stepgrad')}}}</style>"
-    return "\n".join([
+    svg = "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" class="stepgrad" width="{width}" '
         f'height="{height}" viewBox="0 0 {width} {height}" font-family="{FONTS}" '
         f'font-size="{FONT_SIZE}">',
@@ -20,6 +23,7 @@ def to_svg(scene: Scene, themed: bool = True) -> str:
         *map(_group, scene.groups),
         "</svg>\n",
     ])  # fmt: skip
+    return svg if themed else re.sub(r"<[^>]*>", lambda tag: _COLOUR.sub("", tag[0]), svg)
 
 
 def _group(group: Group) -> str:

@@ -51,3 +51,12 @@ def css(dark: bool, within: str) -> str:
         f"{within} .f-{role}{{fill:{pair[dark]}}}{within} .s-{role}{{stroke:{pair[dark]}}}"
         for role, pair in COLOURS.items()
     )
+
+
+def page_css() -> str:
+    """The colours and fonts for a whole page, which is dark when its root has the class "dark"."""
+    light, dark = (
+        "".join(f"--{role}:{pair[i]};" for role, pair in COLOURS.items()) for i in (0, 1)
+    )
+    pictures = css(False, "svg") + css(True, ".dark")
+    return f":root{{{light}--fonts:{FONTS}}}:root.dark{{{dark}}}{pictures}"

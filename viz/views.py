@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..engine import Value, downstream, topological_order
-from ..formulas import NamedGraph, Scope
+from stepgrad.engine import Value, downstream, topological_order
+from stepgrad.formulas import NamedGraph, Scope
+
 from .diagram import PAGE, READABLE, Diagram
-from .graph_view import graph_diagram, overview, surroundings
+from .graph_view import graph_diagram, is_cut_short, overview, surroundings
 from .layers_view import layers_diagram
 from .layout import Layout, TooLarge, refuse_size
 from .network_view import TALLEST, NetworkView
@@ -48,7 +49,7 @@ class Views:
     @cached_property
     def named(self) -> NamedGraph:
         """The graph with unnamed nodes folded."""
-        return NamedGraph(self.output, self.scope, also=set(self._chosen))
+        return NamedGraph(self.output, self.scope, also=self._chosen)
 
     @cached_property
     def unfolded(self) -> NamedGraph:
@@ -106,7 +107,9 @@ class Views:
 
     def _candidates(self, folded: bool) -> Iterator[Diagram]:
         """Views from the most detailed to the least, without those that plainly cannot fit."""
-        has_names = any(node.operands for node in self.named.nodes[:-1])
+        computed = [node for node in self.named.nodes if node.operands][:MOST_READABLE]
+        # Where the user has named the steps, their names beat a sprawl of single operations.
+        has_names = len(computed) > 1 and all(not is_cut_short(self.named, n) for n in computed)
         for view in ("ops", "names") if self.sample is None else ():
             same = len(self.scope.order) == len(self.named.nodes)
             if view == "ops" and (folded or same or self._chosen):

@@ -1,0 +1,48 @@
+import pytest
+from support import cases
+
+from stepgrad import FormulaError, Worksheet
+from stepgrad.formulas import pretty
+
+CLAIMS = [
+    pytest.param(case["sheet"], claim, id=f"{case['id']}-{i}")
+    for name in ("lecture", "mistakes", "typing")
+    for case in cases(name)
+    for i, claim in enumerate(case["claims"])
+]
+GISTS = {
+    "two readings": r"\(1/2\)x1 or 1/\(2x1\)",
+    "decimal comma": "decimal comma",
+    "unclosed": "never closed",
+    "unknown name": "'o2'. Did you mean 'o1'",
+    "not a formula": "unknown function 'open'",
+}
+
+
+@pytest.mark.parametrize(("lines", "claim"), CLAIMS)
+def test_claims(lines, claim):
+    text = "\n".join([*lines, claim["claim"]])
+    if "error" in claim:
+        (pattern,) = (GISTS[gist] for gist in GISTS if claim["error"].startswith(gist))
+        with pytest.raises(FormulaError, match=rf"sheet:{len(lines) + 1}:\d+: .*{pattern}"):
+            Worksheet(text)
+        return
+    (check,) = Worksheet(text).checks
+    assert check.verdict == claim["verdict"]
+    assert check.cause in claim.get("cause", [check.cause])
+    assert all(pretty(word) in str(check).lower() for word in claim.get("says", []))
+    assert (check.counterexample is None) == bool(check)
+    if check.cause:
+        left = claim["claim"].partition("=")[0]
+        assert Worksheet("\n".join([*lines, f"{left} = {check.repair}"])).checks[0]
+
+
+@pytest.mark.parametrize("case", cases("published"), ids=lambda case: case["id"])
+def test_published_examples(case):
+    output = case["sheet"][-1].split()[0]
+    claims = [f"d{output}/d{name} = {figure}" for name, figure in case["printed"].items()]
+    sheet = Worksheet("\n".join(case["sheet"] + claims))
+    assert sheet.output.data == pytest.approx(case["value"], rel=1e-12)
+    assert sheet.grads == pytest.approx(case["grad"], rel=1e-9)
+    assert {name: sheet[name].grad for name in sheet} == pytest.approx(case["grad"], rel=1e-9)
+    assert [check.verdict for check in sheet.checks] == ["correct"] * len(claims)

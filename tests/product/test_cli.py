@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from stepgrad import example
+from stepgrad.cli import main
+from stepgrad.sheets import EXAMPLES
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_every_example_runs_and_only_the_slips_fail(name, tmp_path):
+    assert main(["--example", name, "-o", "p.svg", "-o", "p.html"]) == (name == "slips")
+    assert (tmp_path / "p.svg").read_text("utf-8").startswith("<svg")
+
+
+def test_json_has_names_as_first_typed(tmp_path, capsys):
+    (tmp_path / "s.txt").write_bytes(
+        "\ufeffw_{1} = 3\r\nconst c = 2\r\nL₁ = c w1^2\r\n\r\ndL1/dw₁ = c w1\r\n".encode()
+    )
+    assert main(["s.txt", "--json"]) == 1
+    result = json.loads(capsys.readouterr().out)
+    assert "needs a factor 2" in result["claims"][0].pop("message")
+    assert result == {
+        "output": "L₁",
+        "values": {"w_{1}": 3, "c": 2, "L₁": 18},
+        "grads": {"w_{1}": 12, "L₁": 1},
+        "claims": [{"line": 5, "verdict": "wrong", "cause": "constant"}],
+    }
+
+
+def test_standard_input_another_output_and_a_plain_terminal(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "stepgrad", "-", "--of", "o"]
+    done = subprocess.run(
+        command, input=example("neuron").encode(), capture_output=True, check=True
+    )
+    assert done.stdout.decode().splitlines()[:3] == [
+        "name   value       ∂o/∂name",
+        "x      1.5         0.142316",
+        "w      0.8         0.266842",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "extra", "message"),
+    [
+        (b"x = 1\ny = z", [], "s.txt:2:5: unknown name 'z'"),
+        (b"x = 1\nx = 2", [], "already defined"),
+        (b"x = 0\ny = log(x)", [], "log(x) at x = 0 is undefined"),
+        (b"", [], "defines nothing"),
+        (None, [], "cannot read s.txt: No such file"),
+        ("x = 1".encode("utf-16"), [], "not UTF-8"),
+        (b"x = 1", ["-o", "p.jpg"], "must end in"),
+        (b"x = 1", ["-o", "nowhere/p.svg"], "no folder"),
+        (b"x = 1", ["--of", "q"], "no 'q'"),
+        (b"x = 1", ["--view", "3d"], "invalid choice"),
+        (b"x = 1", ["--view", "network"], "needs neurons"),
+        (b"x = 1\ny = log(x)", ["-o", "p.html", "--lr", "2"], "smaller lr"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_the_output_alone(
+    content, extra, message, tmp_path, capsys
+):
+    if content is not None:
+        (tmp_path / "s.txt").write_bytes(content)
+    (tmp_path / "old.svg").write_text("old")
+    assert main(["s.txt", "-o", "old.svg", *extra]) == 2
+    out, err = capsys.readouterr()
+    assert out == "" and message in err and err.count("\n") == 1
+    assert (tmp_path / "old.svg").read_text() == "old"
+    assert {file.name for file in tmp_path.iterdir()} <= {"s.txt", "old.svg"}
+
+
+def test_the_sheet_in_the_help_is_right(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    lines = capsys.readouterr().out.splitlines()
+    (tmp_path / "s.txt").write_text("\n".join(line for line in lines if " = " in line), "utf-8")
+    assert main(["s.txt"]) == 0 and "✓ correct" in capsys.readouterr().out

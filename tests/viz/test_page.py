@@ -1,0 +1,162 @@
+"""The saved stepper page, in real Chromium."""
+
+import numpy as np
+import pytest
+
+from stepgrad import Value, Worksheet, example, nn, steps
+from stepgrad.viz.diagram import number
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a stepper. Any console error or network request fails the test."""
+    page, faults = browser.new_page(viewport={"width": 1000, "height": 700}), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+
+    def open_page(stepper):
+        stepper.save(tmp_path / "page.html")
+        page.goto((tmp_path / "page.html").as_uri())
+        return page
+
+    yield open_page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def sheet():
+    return Worksheet(example("lecture1"))
+
+
+def node(page, name):
+    return page.locator("svg:visible .node").filter(
+        has=page.locator(f".head:text-matches('^{name} =')")
+    )
+
+
+def press(page, key, times=1):
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def test_the_keys_step_both_ways_and_the_picture_stays_still(show, sheet):
+    page, seen = show(steps(sheet.output, lr=0.1)), []
+    place, words = node(page, "L").bounding_box(), page.locator("#top").bounding_box()
+    for _ in range(34):
+        seen.append(page.locator("svg:visible").text_content())
+        assert page.locator("#top").bounding_box() == words
+        press(page, "ArrowRight")
+    assert "L fell" in page.inner_text("#words")
+    for text in seen[::-1]:
+        assert page.locator("svg:visible").text_content() == text
+        press(page, "ArrowLeft")
+    assert node(page, "L").bounding_box() == place
+
+
+@pytest.mark.parametrize("view", ["names", "ops", "network"])
+def test_the_last_step_equals_backward(show, sheet, view):
+    page = show(steps(sheet.output))
+    page.select_option("#view", label=f"{view} view")
+    press(page, "End")
+    for name in ["h₁", "h₂", "o₁", "o₂"] + ["w₁₁", "v₂₂"] * (view != "network"):
+        assert (
+            node(page, name).locator(".grad").text_content() == f"grad {number(sheet[name].grad)}"
+        )
+    press(page, "Home")
+    assert set(page.locator("svg:visible .grad").all_text_contents()) == {"grad ?"}
+
+
+def test_a_gradient_is_visibly_unreached_partial_final_or_blocked(show):
+    page = show(steps(Worksheet(example("lecture1").replace("w22 = 0.4", "w22 = -0.4")).output))
+    press(page, "ArrowRight", 12)
+    states = [node(page, name).get_attribute("data-state") for name in ("w₁₁", "h₁", "o₁")]
+    assert (
+        states == ["unreached", "partial", "final"] and "1 of 2" in node(page, "h₁").text_content()
+    )
+    assert page.locator("svg:visible .edge.lit").count() == 1
+    press(page, "End")
+    assert "blocked" in node(page, "w₂₂").text_content()
+
+
+def test_play_the_slider_zoom_and_pan(show, sheet):
+    page = show(steps(sheet.output))
+    page.clock.install()
+    page.click("#play")
+    page.clock.run_for(3000)
+    page.click("#play")
+    assert page.inner_text("#count").startswith("3 /")
+    page.locator("#slider").fill("9")
+    assert "∂L/∂o₁ +=" in page.inner_text("#words")
+    before = node(page, "h₁").bounding_box()
+    press(page, "+")
+    zoomed = node(page, "h₁").bounding_box()
+    press(page, "Shift+ArrowRight")
+    assert zoomed["width"] > before["width"] and node(page, "h₁").bounding_box()["x"] < zoomed["x"]
+    press(page, "0")
+    assert node(page, "h₁").bounding_box() == before
+
+
+def test_a_node_shows_its_paths_and_derivation_by_mouse_or_keyboard(show, sheet):
+    page = show(steps(sheet.output))
+    node(page, "w₁₁").click()
+    assert "2 paths lead from w₁₁ to L" in page.inner_text("#derivation")
+    assert page.locator("svg:visible .node.on-path").count() == 6
+    press(page, "Escape")
+    assert page.locator("#derivation").is_hidden()
+    node(page, "v₁₁").focus()
+    press(page, "Enter")
+    assert "1 path leads from v₁₁" in page.inner_text("#derivation")
+
+
+def test_the_quiz_hides_the_next_gradient_and_marks_the_answer(show, sheet):
+    page = show(steps(sheet.output, quiz=True))
+    page.locator("#slider").fill("15")
+    page.click("#next")
+    assert "0.041" not in page.inner_text("#words") + node(page, "h₁").text_content()
+    for typed, mark in [
+        ("0.232", "share"),
+        ("0.041", "sign"),
+        ("-0.05", "Not yet"),
+        ("0,1", "Type a"),
+        ("−0.041", "Right"),
+    ]:
+        page.fill("#answer", typed)
+        press(page, "Enter")
+        assert mark in page.inner_text("#mark")
+    assert "−0.041" in node(page, "h₁").text_content()
+
+
+def test_it_follows_the_theme(show, sheet):
+    page = show(steps(sheet.output))
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_function("getComputedStyle(document.body).backgroundColor === 'rgb(21, 24, 29)'")
+    assert (
+        node(page, "L").locator(".head").evaluate("e => getComputedStyle(e).fill")
+        == "rgb(233, 236, 241)"
+    )
+
+
+def test_a_label_cannot_end_the_script(show):
+    label = "</script><!--$x"
+    page = show(steps(Value(2.0, label=label).exp()))
+    press(page, "End")
+    assert (
+        label in page.inner_text("#words") and label in page.locator("svg:visible").text_content()
+    )
+
+
+@pytest.mark.parametrize("kind", ["network", "layers", "overview"])
+def test_big_graphs_can_be_stepped_through(show, kind):
+    model = nn.MLP(3, [4, 4, 1], "tanh", seed=0)
+    loss = sum(nn.mse(model(np.full(3, k / 50)), 1) for k in range(4 if kind == "network" else 60))
+    if kind == "overview":
+        loss = sum(Value(k / 100).exp() for k in range(300))
+    page = show(steps(loss, lr=0.001))
+    assert kind in page.locator("svg:visible").get_attribute("class")
+    press(page, "End")
+    assert (
+        "fell" in page.inner_text("#words")
+        and "?" not in page.locator("svg:visible").text_content()
+    )

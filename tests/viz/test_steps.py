@@ -1,0 +1,61 @@
+import random
+
+import pytest
+from support import OURS, random_expression
+
+from stepgrad import Value, Worksheet, example, nn, steps
+
+
+@pytest.mark.parametrize("view", ["names", "ops"])
+@pytest.mark.parametrize("seed", range(15))
+def test_the_shares_add_up_to_backward_and_none_is_used_early(seed, view):
+    rng = random.Random(seed)
+    nodes = {"x": Value(0.7, "x"), "y": Value(-1.2, "y")}
+    for name in "abL":
+        nodes[name] = eval(
+            f"{random_expression(rng, list(nodes), 3)} * {[*nodes][-1]}", OURS | nodes
+        )
+    records = [step for step in steps(nodes["L"], view) if step.kind == "backward"]
+    assert nodes["y"].grad == 0
+    nodes["L"].backward()
+    final, sums = {nodes["L"]}, {}
+    for step in records:
+        assert step.child in final and step.node not in final
+        sums[step.node] = sums.get(step.node, 0) + step.share
+        assert step.grad == pytest.approx(sums[step.node])
+        if step.state != "partial":
+            assert step.grad == pytest.approx(step.node.grad) and step.part == step.parts
+            final.add(step.node)
+    assert final > sums.keys()
+
+
+def test_the_records_read_like_the_lecture():
+    sheet = Worksheet(example("lecture1"))
+    text = str(steps(sheet.output))
+    assert "forward  a₁ = w₁₁x₁ + w₂₁x₂ = 0.5 × 1.5 + 0.25 × 2 = 1.25" in text
+    assert "∂L/∂h₁ += ∂L/∂o₂ · ∂o₂/∂h₁ = −0.58 × (−0.4) = 0.232 (2 of 2) → −0.041" in text
+
+
+def test_the_update_moves_a_networks_parameters_and_not_its_inputs():
+    model, x = nn.MLP(1, [2, 1], "tanh", seed=0), Value(0.5)
+    loss = nn.mse(model([x]), 1)
+    last = steps(loss, lr=0.1)[-1]
+    loss.backward()
+    nn.SGD(model.parameters(), 0.1).step()
+    assert (last.kind, last.value) == ("loss", pytest.approx(nn.mse(model([x]), 1).data))
+
+
+def test_the_page_is_small_and_grows_with_the_graph_alone():
+    for name in ("lecture1", "lecture2"):
+        assert len(steps(Worksheet(example(name)).output, lr=0.1).html.encode()) < 200_000
+
+    def size(length):
+        lines = [f"h{k + 1} = sin(h{k})" for k in range(length)]
+        return len(steps(Worksheet("\n".join(["h0 = 1", *lines])).output, "names").html)
+
+    assert size(400) < 2.2 * size(200)
+
+
+@pytest.mark.parametrize("output", [Value(1.0), Value(1.0).sign(), nn.mse([1], [2])])
+def test_the_smallest_graphs_have_a_page(output):
+    assert "<svg" in steps(output, lr=0.1).html
