@@ -16,11 +16,15 @@ if TYPE_CHECKING:
 def backward(output: Value, accumulate: bool) -> None:
     """Fill in ∂output/∂node for every node, or raise and leave every gradient as it was."""
     order = topological_order(output)
-    with guards.checked_backward(order, accumulate):
-        for node in order:
-            node._grad = 0.0
+    before = guards.clear_gradients(order)
+    try:
         output._grad = 1.0
         _chain_rule(order)
+        guards.settle(order, before, accumulate)
+    except BaseException:
+        for node, grad in zip(order, before):
+            node._grad = grad
+        raise
 
 
 def _chain_rule(order: list[Value]) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from . import guards, ops
-from .maths import ARRAYS, FLOATS
-from .ops import OPS, Op, Rule
+from .maths import ARRAYS, FLOATS, Maths
+from .ops import Op, Rule
 from .value import Value, make_node
 
 Number = Value | float
-BUILT_IN = frozenset(OPS) | {"softmax", "total", "pow", "log1p", "value", "slopes", "run"}
+BUILT_IN = frozenset([*dir(FLOATS), "build"])  # the table's names, and m's own
 
 
 def constant(data: float, label: str = "") -> Value:
@@ -142,4 +142,5 @@ def define_op(name: str, value: Rule, *slopes: Rule) -> Callable[..., Value]:
             "define_op takes a name, a function value(m, x) and one function "
             "slope(m, out, x) for each of one or two operands."
         )
-    return _function(Op(name, value, slopes), f"The operation {name}.")
+    Maths.learn(op := Op(name, value, slopes))
+    return _function(op, f"The operation {name}.")

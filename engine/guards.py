@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
@@ -194,36 +193,42 @@ def refuse_stale(order: Sequence[Value]) -> None:
         )
 
 
-@contextmanager
-def checked_backward(order: list[Value], accumulate: bool) -> Iterator[None]:
-    """Around a backward pass: refuse a stale graph, and undo a pass that must not stand."""
-    refuse_stale(order)
-    before = [node._grad for node in order]
-    try:
-        yield
-        _settle(order, before, accumulate)
-    except BaseException:
-        for node, grad in zip(order, before):
-            node._grad = grad
-        raise
+def clear_gradients(order: list[Value]) -> list[float]:
+    """Before a backward pass: refuse a stale graph, zero every gradient, and return the old ones."""
+    now = CLOCK.now
+    for node in order:
+        if node._stamp != now and node.operands:
+            refuse_stale(order)
+            break
+    before = []
+    for node in order:
+        before.append(node._grad)
+        node._grad = 0.0
+    return before
 
 
-def _settle(order: list[Value], before: list[float], accumulate: bool) -> None:
-    tallied = []
+def settle(order: list[Value], before: list[float], accumulate: bool) -> None:
+    """After a backward pass: finish the leaves, and raise if the result must not stand."""
+    tallied, total, constant = [], 0.0, ops.CONSTANT
     for node, old in zip(order, before):
         if not node.operands:
-            if node.op is ops.CONSTANT:
+            if node.op is constant:
                 node._grad = 0.0
                 continue
             if accumulate:
                 node._grad += old
+            total += node._grad  # an overflow anywhere reaches some variable
             if node._tally is not None:
                 tallied.append((node, node._tally, old))
-    total = sum([node._grad for node in order])
     if type(total) is not float or not isfinite(total):
         _check_each_gradient(order)
+    if tallied:
+        _check_tallies(tallied, order[-1]._data, accumulate)
 
-    loss = order[-1]._data
+
+def _check_tallies(
+    tallied: list[tuple[Value, Tally, float]], loss: float, accumulate: bool
+) -> None:
     for node, tally, old in tallied:
         waiting = tally is not ZEROED and not tally.used and old != 0
         if waiting and not accumulate and (tally.loss, old) != (loss, node._grad):

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,17 +14,21 @@ from .ops import OPS, Op, Rule
 class Maths:
     """Functions on one kind of number. Any operation in the table is one of them."""
 
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Rule: ...
+
     def __init__(self, **primitives: Rule) -> None:
         vars(self).update(primitives)
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in OPS:
-            raise AttributeError(f"m.{name} is not an operation. Make it one with define_op.")
-        return self.function(OPS[name])
+    @staticmethod
+    def learn(op: Op) -> None:
+        """Make `m.name(...)` work for this operation, on every kind of number."""
+        setattr(Maths, op.name, lambda m, *args: m.call(op, *args))
 
-    def function(self, op: Op) -> Rule:
-        """`op` as a function of this kind of number."""
-        return partial(self.run, op.value)
+    def call(self, op: Op, *args: Any) -> Any:
+        """`op` on this kind of number."""
+        return self.run(op.value, *args)
 
     def run(self, rule: Rule, *args: Any) -> Any:
         """Call one rule of the table."""
@@ -79,22 +83,40 @@ def _on_floats(rule: Rule, *args: Any) -> float:
         return math.nan
 
 
-def _log_softmax(z: Any) -> Any:
-    shifted = z - np.maximum.reduce(z)  # so that exp cannot overflow
-    return shifted - np.log(np.add.reduce(np.exp(shifted)))
+class Exponentials:
+    """softmax and its log along the first axis. Asked again about the same array, they reuse the
+    exponentials, so a loss and its slope share that work."""
 
+    def __init__(self) -> None:
+        self._last: tuple[Any, ...] = (None,)
 
-def _softmax(z: Any) -> Any:
-    powers = np.exp(z - np.maximum.reduce(z))
-    return powers / np.add.reduce(powers)
+    def _parts(self, z: Any) -> tuple[Any, ...]:
+        if (last := self._last)[0] is not z:
+            shifted = z - np.maximum.reduce(z)  # so that exp cannot overflow
+            powers = np.exp(shifted)
+            last = self._last = z, shifted, powers, np.add.reduce(powers)
+        return last
+
+    def softmax(self, z: Any) -> Any:
+        """exp(z) / Σ exp(z)."""
+        _, _, powers, total = self._parts(z)
+        return powers / total
+
+    def log_softmax(self, z: Any) -> Any:
+        """Its log, which exists even where it rounds to 0."""
+        _, shifted, _, total = self._parts(z)
+        return shifted - np.log(total)
 
 
 _SHARED = ("exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "tanh")
 _ON_VECTORS: dict[str, Rule] = {
     "total": np.add.reduce,
-    "softmax": _softmax,
-    "log_softmax": _log_softmax,
+    "softmax": lambda z: Exponentials().softmax(z),
+    "log_softmax": lambda z: Exponentials().log_softmax(z),
 }
+
+for _op in OPS.values():
+    Maths.learn(_op)
 
 FLOATS = Maths(
     **{name: getattr(math, name) for name in _SHARED},

@@ -29,6 +29,8 @@ class Op:
     kink: Rule | None = None
     #: Whether each operand is a whole vector. A node lists the vectors' entries end to end.
     vector: bool = False
+    #: For a softmax, which of its entries this is.
+    entry: int | None = None
 
     def __post_init__(self) -> None:
         OPS[self.name] = self
@@ -118,7 +120,10 @@ def softmax_op(k: int) -> Op:
     def textbook(m: Any, out: Any, z: Any) -> Any:
         return [out * (1 - out) if j == k else -out * o for j, o in enumerate(m.softmax(z))]
 
-    return Op(f"softmax_{k + 1}", lambda m, z: m.softmax(z)[k], (precise,), (textbook,), None, True)
+    def value(m: Any, z: Any) -> Any:
+        return m.softmax(z)[k]
+
+    return Op(f"softmax_{k + 1}", value, (precise,), (textbook,), vector=True, entry=k)
 
 
 def find_op(name: str) -> Op:

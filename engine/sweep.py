@@ -26,7 +26,7 @@ class SymbolicMaths(Maths):
     def __init__(self, build: Callable[..., Any], **primitives: Rule) -> None:
         self.build = build
         shared: dict[str, Rule] = {
-            "pow": self.function(ops.POWER),
+            "pow": partial(build, ops.POWER),
             "log1p": lambda x: self.log(1 + x),
             "total": lambda v: reduce(add, v) if len(v) else 0.0,
             "softmax": lambda z: np.array([build(ops.softmax_op(k), *z) for k in range(len(z))]),
@@ -34,8 +34,8 @@ class SymbolicMaths(Maths):
         }
         super().__init__(**shared | primitives)
 
-    def function(self, op: Op) -> Rule:
-        return partial(self.build, op)
+    def call(self, op: Op, *args: Any) -> Any:
+        return self.build(op, *args)
 
 
 def _one_if_both_zero(a: Value, b: Value) -> Value:

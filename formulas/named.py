@@ -179,7 +179,9 @@ class NamedGraph:
     @cached_property
     def _functions(self) -> dict[Formula, Formula]:
         found: dict[Formula, Formula] = {}
-        siblings = [n for n in self.scope.known_nodes() if n not in self.values and n.op.vector]
+        siblings = [
+            n for n in self.scope.known_nodes() if n not in self.values and n.op.entry is not None
+        ]
         for node in [*self.nodes, *(n for n in siblings if self._kept.issuperset(n.operands))]:
             if node.operands and node.op not in (ops.DOT, ops.ADD, ops.MULTIPLY, ops.NEGATE):
                 found.setdefault(recognise(self.definition(node)), Name(node))

@@ -181,7 +181,7 @@ class _Reader:
 
     def _apply(self, token: Token, args: list[Formula]) -> Formula:
         function, prime, power = token.meaning
-        least = function.arity or int(function.op.name.removeprefix("softmax_"))
+        least = function.arity or function.op.entry + 1
         if len(args) < least or (function.arity and len(args) > least):
             raise ValueError(f"{function.name} takes {least} argument(s), not {len(args)}.")
         result = Call(function.op, *args, prime=True) if prime else function.build(*args)

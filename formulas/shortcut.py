@@ -58,11 +58,10 @@ def _squashed(node: Value, paths: Paths) -> list[tuple[Value, str, Formula]]:
     graph, found = paths.graph, []
     for child in paths.children[node]:
         form = recognise(graph.definition(child))
-        name = form.op.name if form.op else ""
-        if name == "sigmoid" or name.startswith("softmax_"):
-            logit = form.args[int(name[8:] or 1) - 1]
+        if form.op and (form.op is ops.SIGMOID or form.op.entry is not None):
+            logit = form.args[form.op.entry or 0]
             if len(inner := contributions(logit, logit).get(node, [])) == 1:
-                found.append((child, name.partition("_")[0], inner[0]))
+                found.append((child, form.op.name.partition("_")[0], inner[0]))
     return found
 
 

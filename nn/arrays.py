@@ -29,7 +29,8 @@ def as_matrix(table: Any, name: str, width: int | None = None) -> Array:
                     "nn.Encoder turns text and class labels into one-hot columns, and fills gaps."
                 )
     matrix = cells.astype(float, copy=False)
-    if not np.isfinite(matrix).all():
+    flat = matrix.ravel("K")
+    if not np.isfinite(np.vdot(flat, flat)) and not np.isfinite(matrix).all():  # quick test first
         row, column = np.argwhere(~np.isfinite(matrix))[0]
         raise ValueError(
             f"{name} has {matrix[row, column]} in row {row}, column {column}. "

@@ -36,25 +36,28 @@ class Batches:
         self._seed = np.empty((1, 0))
 
     def loss_and_gradient(self, X: Array, Y: Array) -> tuple[float, Array]:
-        """The sum of the samples' losses, and the gradient of their mean."""
+        """The samples' mean loss, and its gradient."""
+        size = len(X)
+        if size > CHUNK:
+            loss, grad = 0.0, np.zeros(len(self.weights))
+            for x, y in _chunks(X, Y):
+                part = self.loss_and_gradient(x, y)
+                loss, grad = loss + part[0] * len(x) / size, grad + part[1] * (len(x) / size)
+            return loss, grad
         if self.replay:
-            if len(X) > CHUNK:
-                parts = [(len(x), *self.loss_and_gradient(x, y)) for x, y in _chunks(X, Y)]
-                mean = sum(size / len(X) * grad for size, _, grad in parts)
-                return sum(loss for _, loss, _ in parts), mean  # type: ignore[return-value]
-            if self._seed.shape[1] != len(X):
-                self._seed = np.full((1, len(X)), 1 / len(X))
+            if self._seed.size != size:
+                self._seed = np.full((1, size), 1 / size)
             try:
-                total = float(np.add.reduce(self.replay.forward(X, Y), axis=None))
-                if isfinite(total):
-                    return total, self.replay.backward(self._seed)
+                loss = float(np.vdot(self._seed, self.replay.forward(X, Y)))
+                if isfinite(loss):
+                    return loss, self.replay.backward(self._seed)
             except FloatingPointError:
                 pass
         losses = self._scalar_losses(X, Y)
         mean_loss = sum(losses[1:], losses[0]) / len(losses)
         self.optimizer.zero_grad()  # code that branches may leave a parameter out
         mean_loss.backward()
-        return mean_loss.data * len(X), np.array([p.grad for p in self.optimizer.parameters])
+        return mean_loss.data, np.array([p.grad for p in self.optimizer.parameters])
 
     def mean_loss(self, X: Array, Y: Array) -> float:
         """The mean loss alone."""

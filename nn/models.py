@@ -50,12 +50,9 @@ class Neuron(Module):
         self.activation = find_activation(activation, of_layer=_place is not None)
         k, layer = (str(_place[0]), f"^{{({_place[1]})}}") if _place else ("", "")
         (start,) = starting_weights(n_inputs, 1, self.activation, seed)
-        row = [
-            Parameter(
-                w, f"w_{{{k},{j}}}{layer}" if k and (k[1:] or j > 9) else f"w_{{{k}{j}}}{layer}"
-            )
-            for j, w in enumerate(start, 1)
-        ]
+        wide, narrow = f"w_{{{k}{',' * bool(k)}", f"w_{{{k}{',' * bool(k[1:])}"  # w_{1,12}, w_{12}
+        names = [f"{wide if j > 9 else narrow}{j}}}{layer}" for j in range(1, n_inputs + 1)]
+        row = list(map(Parameter, start, names))
         if bias:  # the weight of an extra input that is always 1
             row.append(Parameter(0.0, f"b_{{{k}}}{layer}" if k else "b"))
         self._row: tuple[Value, ...] = tuple(row)

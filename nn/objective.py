@@ -94,10 +94,9 @@ class Objective:
 
 def refuse_steps(loss: Value, parameters: Sequence[Value]) -> None:
     """Raise if a parameter reaches the loss only through a step, whose slope is always 0."""
-    order = topological_order(loss)
-    flat = [node for node in order if node.op is ops.STEP or node.op is ops.SIGN]
-    if flat:
-        cut = set(order) - set(topological_order(loss, seen=set(flat)))
+    computed = topological_order(loss, seen=set(parameters))
+    if flat := [node for node in computed if node.op is ops.STEP or node.op is ops.SIGN]:
+        cut = set(topological_order(loss)) - set(topological_order(loss, seen=set(flat)))
         if stuck := [p for p in parameters if p in cut]:
             raise ValueError(
                 f"gradient descent cannot learn {stuck[0].label or 'a weight'}: it reaches the "

@@ -24,7 +24,7 @@ class Optimizer:
         self.parameters = list(dict.fromkeys(parameters))
         if not self.parameters:
             raise ValueError("there are no parameters to train. Pass model.parameters().")
-        if not all(isinstance(p, Value) and not p.operands for p in self.parameters):
+        if [p for p in self.parameters if not isinstance(p, Value) or p.operands]:
             raise TypeError("parameters must be Values made with Value(...), not computed ones.")
         self.lr = lr if callable(lr) else _checked_rate(lr)
         self.reset()

@@ -4,7 +4,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import accumulate, pairwise
+from math import sqrt
 from numbers import Integral
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -97,7 +100,7 @@ def fit(
                 start, total = weights.copy(), 0.0
                 for x, y in _split(X, Y, batch_size, rng):
                     batch_loss, grad = batches.loss_and_gradient(x, y)
-                    total += batch_loss
+                    total += batch_loss * len(x)
                     optimizer.update(weights, grad)
                 mean = total / len(X)
                 if mean > BLOW_UP and mean > ceiling():
@@ -107,7 +110,7 @@ def fit(
                 if validation is not None:
                     history.validation_loss.append(batches.mean_loss(*validation))
                 history.loss.append(mean)
-                history.gradient_size.append([_length(grad[span]) for span in layers])
+                history.gradient_size.append([sqrt((g := grad[at]).dot(g)) for at in layers])
                 if tol is not None and len(history.loss) > PATIENCE:
                     history.converged = bool(np.ptp(history.loss[-PATIENCE - 1 :]) < tol)
                     if history.converged:
@@ -135,8 +138,12 @@ def _check_settings(model: Any, optimizer: Any, epochs: Any, batch_size: Any) ->
     if optimizer is not None:
         if not isinstance(optimizer, Optimizer):
             raise TypeError("optimizer must look like nn.SGD(model.parameters(), lr=0.1).")
-        if set(model.parameters()).isdisjoint(optimizer.parameters):
+        if not _overlap(model.parameters(), optimizer.parameters):
             raise ValueError("the optimiser holds another model's parameters. Make a new one.")
+
+
+def _overlap(ours: list[Any], theirs: list[Any]) -> bool:
+    return bool(ours) and (ours[0] is theirs[0] or not set(ours).isdisjoint(theirs))
 
 
 def _split(
@@ -155,15 +162,12 @@ def _layer_spans(model: Module, optimizer: Optimizer) -> list[Any]:
     """Where each layer's parameters are among the optimiser's."""
     if not isinstance(model, MLP):
         return [slice(None)]
-    place = dict(zip(optimizer.parameters, range(len(optimizer.parameters))))
-    return [
-        np.array([place[p] for p in layer.parameters() if p in place], dtype=int)
-        for layer in model.layers
-    ]
-
-
-def _length(vector: Array) -> float:
-    return float(np.dot(vector, vector) ** 0.5)
+    layers, trained = [layer.parameters() for layer in model.layers], optimizer.parameters
+    ends = list(accumulate(map(len, layers), initial=0))
+    if ends[-1] == len(trained) and all(map(is_, model.parameters(), trained)):
+        return [slice(*span) for span in pairwise(ends)]
+    place = {parameter: i for i, parameter in enumerate(trained)}
+    return [np.array([place[p] for p in layer if p in place], dtype=int) for layer in layers]
 
 
 def _epochs(epochs: int, history: History, progress: bool) -> Iterator[int]:

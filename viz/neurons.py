@@ -169,8 +169,8 @@ class Network:
     def _output(self, z: Value) -> Value:
         """What a neuron of the last layer gives: its sum, or an activation of that."""
         for user in self._users[z]:
-            if user.op.name.startswith("softmax_") and user.op is not ops.CROSS_ENTROPY:
-                if user.operands[int(user.op.name[8:]) - 1] is z:
+            if user.op.entry is not None:
+                if user.operands[user.op.entry] is z:
                     return user
             elif len(user.operands) == 1 and user.op not in NOT_ACTIVATIONS:
                 return user

@@ -1,6 +1,6 @@
 """Run one sample's scalar graph over a whole batch with numpy, from the same operation table."""
 
-from .plan import Replay
+from .run import Replay
 from .trace import trace
 
 __all__ = ["Replay", "trace"]

@@ -13,81 +13,28 @@ from ..value import Value
 from .stages import Block, Elementwise, Gather, MatrixProduct, OnVectors, Softmax, Stage, Sum
 
 
-class Replay:
-    """A graph that runs on batches. Its parameters' numbers are the array `weights`."""
+class Plan:
+    """The `stages` that lead from the blocks of `inputs` and from `weights` to `output`."""
 
     def __init__(
         self, inputs: Sequence[Sequence[Value]], outputs: list[Value], parameters: Sequence[Value]
     ) -> None:
         self.weights = np.array([p._data for p in parameters])
+        self.spans: dict[Block, Any] = {}  # which weights each block of them holds
+        self.inputs = [Block(len(row), batched=True, live=False) for row in inputs]
+        self.stages: list[Stage] = []
         self._parameters = dict(zip(parameters, range(len(parameters))))
-        self._spans: list[tuple[Any, Block]] = []  # which weights each block of them holds
-        self._inputs = [Block(len(row), batched=True, live=False) for row in inputs]
         self._place: dict[Value, tuple[Block, int]] = {}
-        for row, block in zip(inputs, self._inputs):
+        for row, block in zip(inputs, self.inputs):
             self._enter(row, block)
-        self._stages: list[Stage] = []
-
-        order = topological_order(*outputs, seen={*parameters, *self._place})
+        order = topological_order(*outputs, seen={*self._parameters, *self._place})
         self._terms = _flatten_sums(order, outputs)
-        for group in self._groups(order):
-            self._add_stage(group)
-        self._output = self._fetch(outputs)
-        self._backward = [stage for stage in reversed(self._stages) if stage.live]
-        ends = [0] + [span.stop if isinstance(span, slice) else -1 for span, _ in self._spans]
-        starts = [span.start if isinstance(span, slice) else -2 for span, _ in self._spans]
-        self._in_order = ends == [*starts, len(parameters)] and bool(parameters)
-        self._scattered = [part for part in self._spans if not isinstance(part[0], slice)]
-        del self._place, self._parameters, self._terms
+        for kind, nodes in self._groups(order):
+            self._add_stage(kind, nodes)
+        self.output = self._fetch(outputs)
 
-    def load(self, parameters: Sequence[Value]) -> None:
-        """Take the parameters' present numbers."""
-        self.weights[:] = [p._data for p in parameters]
-
-    def try_forward(self, *batches: Any) -> Any:
-        """`forward`, or None if an operation failed. The scalar graph can then say which."""
-        try:
-            with np.errstate(all="raise", under="ignore"):
-                outputs = self.forward(*batches)
-        except FloatingPointError:
-            return None
-        return outputs if np.isfinite(outputs).all() else None
-
-    def forward(self, *batches: Any) -> Any:
-        """The outputs, a row each, for batches that have a row per sample."""
-        for block, batch in zip(self._inputs, batches):
-            block.value = batch.T
-        for rows, block in self._scattered:
-            block.value = self.weights[rows, None]
-        for stage in self._stages:
-            stage.forward()
-        if self._output.batched:
-            return self._output.value
-        return np.broadcast_to(self._output.value, (self._output.rows, len(batches[0])))
-
-    def backward(self, seed: Any) -> Any:
-        """The gradient of Σ seed·outputs by each parameter, after `forward`."""
-        for block in self._backward:
-            block.grad = None
-        for _, weights in self._spans:
-            weights.grad = None
-        if self._output.live:
-            self._output.grad = None
-            self._output.receive(seed)
-        for stage in self._backward:
-            stage.backward(stage.grad)
-        if self._in_order:
-            return np.concatenate([block.grad for _, block in self._spans]).ravel()
-        grad = np.zeros(len(self.weights))
-        for rows, weights in self._spans:
-            if isinstance(rows, slice):
-                grad[rows] += weights.grad[:, 0]
-            else:
-                np.add.at(grad, rows, weights.grad[:, 0])
-        return grad
-
-    def _groups(self, order: list[Value]) -> list[list[Value]]:
-        """The nodes that can be computed together, in an order that works."""
+    def _groups(self, order: list[Value]) -> list[tuple[Any, list[Value]]]:
+        """The nodes that can be computed together and how, in an order that works."""
         depth: dict[Value, int] = {}
         batched = set(self._place)
         groups: dict[tuple[Any, ...], list[Value]] = defaultdict(list)
@@ -99,7 +46,7 @@ class Replay:
             if not batched.isdisjoint(operands):
                 batched.add(node)
             half = len(operands) // 2
-            if node.op.name.startswith("softmax_") and node.op is not ops.CROSS_ENTROPY:
+            if node.op.entry is not None:
                 kind: tuple[Any, ...] = ("softmax", *map(id, operands))
             elif node.op is ops.DOT and batched.isdisjoint(operands[:half]):
                 kind = ("left", *map(id, operands[half:]))
@@ -108,19 +55,17 @@ class Replay:
             else:
                 kind = (node.op, len(operands), node in batched)
             groups[depth[node], *kind].append(node)
-        keys = sorted(groups, key=lambda key: key[0])
-        self._kind = {groups[key][0]: key[1] for key in keys}
-        return [groups[key] for key in keys]
+        return [(key[1], groups[key]) for key in sorted(groups, key=lambda key: key[0])]
 
-    def _add_stage(self, nodes: list[Value]) -> None:
-        first, kind = nodes[0], self._kind[nodes[0]]
+    def _add_stage(self, kind: Any, nodes: list[Value]) -> None:
+        first = nodes[0]
         operands = [self._terms.get(node, node.operands) for node in nodes]
         size = len(operands[0])
         stage: Stage
         if kind == "softmax":
             stage = Softmax(self._fetch(first.operands))
-            self._place |= {node: (stage, int(node.op.name[8:]) - 1) for node in nodes}
-            self._stages.append(stage)
+            self._place |= {node: (stage, node.op.entry or 0) for node in nodes}
+            self.stages.append(stage)
             return
         if kind in ("left", "right"):
             w, x = slice(size // 2), slice(size // 2, None)
@@ -140,7 +85,7 @@ class Replay:
                 sources = [_as_scalar(source) for source in sources]
             stage = Elementwise(first.op, len(nodes), sources)
         self._enter(nodes, stage)
-        self._stages.append(stage)
+        self.stages.append(stage)
 
     def _enter(self, nodes: Sequence[Value], block: Block) -> None:
         self._place |= {node: (block, row) for row, node in enumerate(nodes)}
@@ -176,13 +121,14 @@ class Replay:
             parts.append((block, picked, _index(places)))
         if len(parts) == 1 and parts[0][1] is None:
             return parts[0][0]
-        self._stages.append(Gather(len(nodes), parts, by_sample=parts[0][0] in self._inputs))
-        return self._stages[-1]
+        self.stages.append(Gather(len(nodes), parts, by_sample=parts[0][0] in self.inputs))
+        return self.stages[-1]
 
     def _weights_block(self, rows: list[Any]) -> Block:
         index = _index(rows)  # a slice gives a view, which follows `weights` by itself
-        self._spans.append((index, Block(len(rows), False, True, self.weights[index, None])))
-        return self._spans[-1][1]
+        block = Block(len(rows), False, True, self.weights[index, None])
+        self.spans[block] = index
+        return block
 
 
 def _index(rows: list[int]) -> Any:

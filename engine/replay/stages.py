@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..maths import ARRAYS, ArrayMaths
+from ..maths import ARRAYS, ArrayMaths, Exponentials
 from ..ops import Op, softmax_op
 
 
@@ -101,17 +101,21 @@ class OnVectors(Stage):
 
     def __init__(self, op: Op, rows: int, sources: Sequence[Block]) -> None:
         super().__init__(rows, sources)
-        self.op = op
+        self.op, self.maths = op, _sharing_exponentials()
+        self.rules = [(source, rule) for source, rule in zip(sources, op.slopes) if source.live]
 
     def forward(self) -> None:
-        self.args = [s.value.reshape(s.rows // self.rows, self.rows, -1) for s in self.sources]
-        self.value = self.op.value(ARRAYS, *self.args)
+        if self.rows == 1:  # the usual case, a loss, and quicker with one axis less
+            self.args = [source.value[:] for source in self.sources]
+            self.value = self.op.value(self.maths, *self.args)[None]
+        else:
+            self.args = [s.value.reshape(s.rows // self.rows, self.rows, -1) for s in self.sources]
+            self.value = self.op.value(self.maths, *self.args)
 
     def backward(self, grad: Any) -> None:
-        for source, rule in zip(self.sources, self.op.slopes):
-            if source.live:
-                share = rule(ARRAYS, self.value, *self.args) * grad
-                source.receive(share.reshape(source.rows, -1))
+        for source, rule in self.rules:
+            share = rule(self.maths, self.value, *self.args) * grad
+            source.receive(share if self.rows == 1 else share.reshape(source.rows, -1))
 
 
 class Sum(Stage):
@@ -131,28 +135,40 @@ class Softmax(Stage):
 
     def __init__(self, logits: Block) -> None:
         super().__init__(logits.rows, [logits])
-        self.maths = ArrayMaths(**vars(ARRAYS) | {"softmax": lambda z: self.value})
+        self.maths = _sharing_exponentials()
 
     def forward(self) -> None:
-        self.value = ARRAYS.softmax(self.sources[0].value)
+        self.logits = self.sources[0].value[:]
+        self.value = self.maths.softmax(self.logits)
 
     def backward(self, grad: Any) -> None:
-        logits = self.sources[0]
         for k, out in enumerate(self.value):
-            logits.receive(softmax_op(k).slopes[0](self.maths, out, logits.value) * grad[k])
+            self.sources[0].receive(softmax_op(k).slopes[0](self.maths, out, self.logits) * grad[k])
+
+
+def _sharing_exponentials() -> ArrayMaths:
+    """Maths for one stage, which must pass a new array object whenever the numbers are new."""
+    shared = Exponentials()
+    return ArrayMaths(
+        **vars(ARRAYS) | {"softmax": shared.softmax, "log_softmax": shared.log_softmax}
+    )
 
 
 class MatrixProduct(Stage):
     """Dot products of rows of weights with one shared vector: a layer's weighted sums."""
 
+    into: Any = None  # where the weights' gradient goes, if nothing else adds to it
+
     def forward(self) -> None:
         weights, x = self.sources
         self.matrix = weights.value.reshape(self.rows, -1)
-        self.value = np.dot(self.matrix, x.value)
+        self.value = self.matrix.dot(x.value)
 
     def backward(self, grad: Any) -> None:
         weights, x = self.sources
-        if weights.live:
-            weights.receive(np.dot(grad, x.value.T).reshape(-1, 1))
+        if self.into is not None:
+            grad.dot(x.value.T, self.into)
+        elif weights.live:
+            weights.receive(grad.dot(x.value.T).reshape(-1, 1))
         if x.live:
-            x.receive(np.dot(self.matrix.T, grad))
+            x.receive(self.matrix.T.dot(grad))

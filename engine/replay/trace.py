@@ -10,7 +10,8 @@ from ..functions import constant
 from ..guards import CLOCK
 from ..order import topological_order
 from ..value import Value
-from .plan import Replay
+from .plan import Plan
+from .run import Replay
 
 Build = Callable[..., list[Value]]
 REPEATS, REPEATED_OPERANDS = 24, 20_000  # how often unknown code is traced, and the budget for it
@@ -40,7 +41,7 @@ def trace(
         repeats = max(1, min(REPEATS, REPEATED_OPERANDS // size))
         if any(_shape(*run(), parameters) != shape for _ in range(repeats)):
             return None
-    return Replay(inputs, outputs, parameters)
+    return Replay(Plan(inputs, outputs, parameters))
 
 
 def _state(trusted: bool) -> tuple[Any, ...]:

@@ -7,13 +7,14 @@
 'correct'
 """
 
+import importlib as _importlib
 import os as _os
+import typing as _typing
 
 # In a checkout engine/, nn/, formulas/ and viz/ lie at the top level; a wheel has them in here.
 if not _os.path.isdir(_os.path.join(__path__[0], "engine")):
     __path__.append(_os.path.dirname(_os.path.dirname(__path__[0])))
 
-from . import nn
 from .engine import (
     Value,
     constant,
@@ -37,19 +38,36 @@ from .engine import (
     tanh,
     topological_order,
 )
-from .formulas import (
-    Check,
-    Explanation,
-    FormulaError,
-    GradCheck,
-    Worksheet,
-    check,
-    explain,
-    gradcheck,
-)
 from .magic import load_ipython_extension
 from .sheets import example
-from .viz import Picture, Step, Stepper, draw, plot, steps
+
+if _typing.TYPE_CHECKING:
+    from . import nn
+    from .formulas import (
+        Check,
+        Explanation,
+        FormulaError,
+        GradCheck,
+        Worksheet,
+        check,
+        explain,
+        gradcheck,
+    )
+    from .viz import Picture, Step, Stepper, draw, plot, steps
+else:
+
+    def __getattr__(name):
+        """Everything but the engine is imported when it is first used."""
+        if name in ("nn", "formulas", "viz"):
+            return _importlib.import_module(f".{name}", __name__)
+        for package in ("formulas", "viz") if name in __all__ else ():
+            if hasattr(module := __getattr__(package), name):
+                return globals().setdefault(name, getattr(module, name))
+        raise AttributeError(f"module 'stepgrad' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
+
 
 __all__ = [
     "Check",

@@ -1,17 +1,18 @@
 """The `%%stepgrad` cell magic. Importing stepgrad in a notebook is enough to get it."""
 
-import argparse
 import sys
 from typing import Any
-
-from .formulas import Worksheet
-from .viz import VIEWS, draw, steps
 
 
 def load_ipython_extension(shell: Any) -> None:
     """Register `%%stepgrad` with IPython, as `%load_ext stepgrad` does."""
+    import argparse
+
     from IPython.core.error import UsageError
     from IPython.display import display
+
+    from .formulas import Worksheet
+    from .viz import VIEWS, draw, steps
 
     parser = argparse.ArgumentParser(prog="%%stepgrad", add_help=False, exit_on_error=False)
     parser.add_argument("variable", nargs="?")

@@ -1,0 +1,1 @@
+"""stepgrad beside its peers. Run `python -m benchmarks` in a checkout."""
