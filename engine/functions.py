@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import guards, ops
+from . import errors, guards, ops
 from .maths import ARRAYS, FLOATS, Maths
 from .ops import Op, Rule
 from .value import Value, make_node
@@ -39,7 +39,7 @@ def compute(op: Op, operands: Sequence[Value], data: Sequence[float]) -> float:
         if not isfinite(result):
             raise OverflowError
     except (ArithmeticError, ValueError) as error:
-        raise guards.undefined(op, operands, error, data) from None
+        raise errors.undefined(op, operands, error, data) from None
     return float(result)
 
 

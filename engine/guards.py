@@ -1,4 +1,4 @@
-"""The checks that keep a gradient from being silently wrong, and what they say."""
+"""The checks that keep a gradient from being silently wrong."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import ops
-from .ops import Op
+from .clock import CLOCK
+from .errors import no_slope
 from .order import topological_order
 
 if TYPE_CHECKING:
@@ -20,18 +21,6 @@ if TYPE_CHECKING:
 
 NUMBERS = (float, int, np.integer, Real, np.bool_)  # the quick tests come first
 SET_BY_HAND = -1  # the stamp of a computed node whose data was assigned
-
-
-@dataclass(slots=True)
-class Clock:
-    """`now` advances when any data changes, and a node is stamped with it when it is made or
-    changed. `reads` counts looks at a number, which is how a trace notices code that branches."""
-
-    now: int = 0
-    reads: int = 0
-
-
-CLOCK = Clock()
 
 
 @dataclass(slots=True)
@@ -114,58 +103,6 @@ def as_float(node: Value) -> float:
     return node.data
 
 
-def describe(op: Op, operands: Sequence[Value], data: Sequence[float] | None = None) -> str:
-    """An operation with its operands, such as 'log(o) at o = 0'."""
-    data = [operand._data for operand in operands] if data is None else data
-    names = [str(x.label) or f"{number:g}" for x, number in zip(operands, data)]
-    if op.name.isidentifier():
-        call = f"{op.name}({', '.join(names[:6])}{', …' * (len(names) > 6)})"
-    else:
-        call = f" {op.name} ".join(f"({name})" if name[0] == "-" else name for name in names)
-    known = {f"{x.label} = {number:g}": 0 for x, number in zip(operands[:6], data) if x.label}
-    return f"{call} at {', '.join(known)}" if known else call
-
-
-_ADVICE = {
-    ops.LOG: "log needs a number above 0. If this is a softmax or sigmoid output in a loss, "
-    "pass the logits with from_logits=True",
-    ops.SQRT: "a negative number has no real square root",
-    ops.DIVIDE: "division by zero",
-}
-
-
-def undefined(
-    op: Op, operands: Sequence[Value], error: Exception, data: Sequence[float] | None = None
-) -> Exception:
-    """The error for an operation that has no value here."""
-    CLOCK.reads += 1  # code that catches this error branches on a value
-    what = describe(op, operands, data)
-    if isinstance(error, OverflowError):
-        return OverflowError(f"{what} overflows: the result is beyond 1.8e308, the largest float.")
-    if op is ops.POWER:
-        if (operands[0]._data if data is None else data[0]) == 0:
-            return ZeroDivisionError(f"{what} is undefined: a negative power of 0 divides by zero.")
-        return ValueError(f"{what} is undefined: a negative base needs a whole exponent.")
-    kind = ZeroDivisionError if isinstance(error, ZeroDivisionError) else ValueError
-    return kind(f"{what} is undefined: {_ADVICE.get(op, error)}.")
-
-
-def not_finite(op: Op, operands: Sequence[Value], data: float) -> Exception:
-    """The error for a result that is nan or infinite."""
-    if not operands:
-        return ValueError(f"a constant must be a finite number, not {data}.")
-    return undefined(op, operands, OverflowError())
-
-
-def no_slope(node: Value, error: Exception, data: Sequence[float] | None = None) -> Exception:
-    """The error for an operation that has a value here but no usable derivative."""
-    what = describe(node.op, node.operands, data)
-    if isinstance(error, OverflowError):
-        return OverflowError(f"the gradient through {what} overflows the largest float.")
-    kind = ZeroDivisionError if isinstance(error, ZeroDivisionError) else ValueError
-    return kind(f"{what} has a value but no derivative: its slope is infinite or not real there.")
-
-
 def excuse_missing_slope(node: Value, operand: Value, error: Exception) -> None:
     """Let a missing slope pass if it leads to constants only, as in x ** (n - 1); else raise."""
     if not is_constant(operand):
@@ -194,7 +131,7 @@ def refuse_stale(order: Sequence[Value]) -> None:
 
 
 def clear_gradients(order: list[Value]) -> list[float]:
-    """Before a backward pass: refuse a stale graph, zero every gradient, and return the old ones."""
+    """Before a backward pass: refuse a stale graph, zero the gradients, return the old ones."""
     now = CLOCK.now
     for node in order:
         if node._stamp != now and node.operands:

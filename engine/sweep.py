@@ -12,7 +12,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from . import guards, ops
+from . import errors, guards, ops
 from .functions import apply, as_value, compute, constant, sign, softmax
 from .maths import FLOATS, Maths
 from .ops import Op, Rule
@@ -84,7 +84,7 @@ def local_slopes(
     try:
         slopes = m.slopes(node.op, values[node], data, wanted)
     except (ArithmeticError, ValueError) as error:
-        raise guards.no_slope(node, error, data if m is FLOATS else None) from None
+        raise errors.no_slope(node, error, data if m is FLOATS else None) from None
     return [(x, slope) for x, slope, want in zip(node.operands, slopes, wanted) if want]
 
 
@@ -99,7 +99,7 @@ def gradients(
                 share = _times(grads[node], float(slope) if m is FLOATS else slope)
                 grads[operand] = grads[operand] + share if operand in grads else share
                 if m is FLOATS and not isfinite(grads[operand]):
-                    raise guards.no_slope(node, OverflowError())
+                    raise errors.no_slope(node, OverflowError())
     return grads
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any, SupportsFloat
 
-from . import guards, ops
+from . import errors, guards, ops
 from .backward import backward
-from .guards import CLOCK
+from .clock import CLOCK
 from .maths import FLOATS
 from .ops import Op
 from .pickling import reduce_node
@@ -22,7 +22,7 @@ def _unary(op: Op) -> Callable[[Value], Value]:
         try:
             data = rule(FLOATS, x._data)
         except (ArithmeticError, ValueError) as error:
-            raise guards.undefined(op, (x,), error) from None
+            raise errors.undefined(op, (x,), error) from None
         return make_node(data, op, (x,))
 
     method.__name__, method.__doc__ = op.name, f"{op.name}(self), as a new node of the graph."
@@ -43,7 +43,7 @@ def _binary(op: Op, reflected: bool = False) -> Callable[[Value, Value | float],
         try:
             data = rule(FLOATS, a._data, b._data)
         except (ArithmeticError, ValueError) as error:
-            raise guards.undefined(op, (a, b), error) from None
+            raise errors.undefined(op, (a, b), error) from None
         return make_node(data, op, (a, b))
 
     return method
@@ -140,7 +140,7 @@ _allocate = object.__new__
 def make_node(data: float, op: Op, operands: tuple[Value, ...], label: str = "") -> Value:
     """Record that `op` made `data` from `operands`. Skipping `__init__` is a third faster."""
     if not isfinite(data):
-        raise guards.not_finite(op, operands, data)
+        raise errors.not_finite(op, operands, data)
     node = _allocate(Value)
     node._data = data
     node._grad = 0.0

@@ -44,7 +44,7 @@ def check(output: Value | str, wrt: Value | None = None, formula: Any = None) ->
     elif isinstance(formula, Value):
         sides = [_from_graph(formula, scope)]
     elif isinstance(formula, Real) and math.isfinite(formula):
-        sides = [Number(float(formula), str(formula))]
+        sides = [Number(float(formula), str(formula) if isinstance(formula, float) else "")]
     else:
         raise TypeError(
             f"the formula must be text, a Value or a finite number, not {formula!r:.60}."
@@ -90,6 +90,6 @@ def _from_graph(value: Value, scope: Scope) -> Formula:
         if not node.operands:
             named = node is not value and scope.is_named(node)
             return Name(node) if named else Number(node.data)
-        return Name(node) if node in kept else as_written(node, list(map(formula, node.operands)))
+        return Name(node) if node in kept else as_written(node, formula, kept)
 
     return formula(value)

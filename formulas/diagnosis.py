@@ -17,15 +17,16 @@ from .rounding import number_matches
 from .slips import MOST_LINKS, Repair, Slips, gate_name
 
 MOST_GATES = 12
+LARGEST = 600  # parts of a formula that is still searched for a slip
 
 
 def diagnose(
     formula: Formula, truth: Formula, probes: Probes, paths: Paths | None
 ) -> Repair | None:
     """The simplest repair that is verified, if there is one."""
-    if formula.is_numeric() and (repair := _diagnose_number(formula, truth, probes)):
-        return repair
     if formula.is_numeric():
+        return _diagnose_number(formula, truth, probes)
+    if formula.size > LARGEST:
         return None
     gates = _gates(paths) if paths else {}
     region = _region(truth, gates, probes)

@@ -13,7 +13,7 @@ from .report import Equation, Line, Report
 from .scope import Scope
 from .shortcut import matched_pairs
 
-MOST_PATHS, MOST_LINKS = 16, 80  # past either, the layer-by-layer form is shorter
+MOST_PATHS, MOST_LINKS, MOST_PARTS = 9, 40, 1500  # past any, the layer-by-layer form is shorter
 MOST_TERMS, MOST_LAYERS = 3, 24  # what that form shows of a sum, and of the network
 ELLIPSIS = Words("…", "\\dots")
 
@@ -61,7 +61,7 @@ class Explanation(Report):
             self.result: Formula = Number(len(paths))
             lines += [f"No path leads {ends}."] * (not paths)
             lines += [Equation([self._goal, self.result])]
-        elif paths.total <= MOST_PATHS and len(paths.links) <= MOST_LINKS:
+        elif self._is_short():
             lead = f"{paths.total} paths lead" if paths.total > 1 else "1 path leads"
             lines += [f"{lead} {ends}:", *(f"  {path}" for path in paths), *self._by_paths()]
         else:
@@ -79,6 +79,12 @@ class Explanation(Report):
         rows = [f"{first} &= " + " \\\\\n  &= ".join(rest) for first, *rest in equations]
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
+    def _is_short(self) -> bool:
+        paths, slope = self.paths, self._graph.slope
+        if paths.total > MOST_PATHS or len(paths.links) > MOST_LINKS:
+            return False
+        return sum(slope(*link).size for path in paths for link in path.links()) <= MOST_PARTS
+
     def _by_paths(self) -> list[Line]:
         graph, paths = self._graph, self.paths
         chain = joined(ops.ADD, [joined(ops.MULTIPLY, path.factors()) for path in paths])
@@ -93,7 +99,7 @@ class Explanation(Report):
                 lines.append(Equation([Derivative.of(child, parent), *_distinct(slope)]))
 
         # Going back node by node takes shared factors out of the sum.
-        shortcuts = matched_pairs(paths)
+        shortcuts = matched_pairs(paths, paths.children)
         delta: dict[Value, Formula] = {graph.output: ONE}
         for node in [node for layer in paths.layers.values() for node in layer][1:]:
             delta[node] = total(delta[c] * graph.slope(c, node) for c in paths.children[node])
@@ -121,6 +127,7 @@ class Explanation(Report):
             return joined(ops.ADD, terms + [ELLIPSIS] * (len(children) > MOST_TERMS))
 
         layers = {number: layer for number, layer in paths.layers.items() if number}
+        shortcuts = matched_pairs(paths, [layer[0] for layer in layers.values()][:3])
         rows: list[list[Line]] = []
         for number in range(1, len(layers) + 1):
             first, *others = layers[number]
@@ -128,7 +135,8 @@ class Explanation(Report):
                 rows += [["  ⋮"]] * (number == MOST_LAYERS // 2 + 1)
                 continue
             left = self._goal if first is paths.start else delta(first)
-            rows.append([Equation([left, rule(first), Number(graph.grads[first])])])
+            rows.append([Equation(_distinct([left, rule(first), Number(graph.grads[first])]))])
+            rows[-1] += [row for s in shortcuts if s.node is first for row in s.lines(left, graph)]
             if others:
                 shown = [f"{text(delta(n))} = {show_number(graph.grads[n])}" for n in others[:2]]
                 more = f" and {len(others) - 2} more" if len(others) > 2 else ""

@@ -18,7 +18,7 @@ class Formula:
 
     args: tuple[Formula, ...] = ()
     op: Op | None = None
-    depth = 0
+    depth, size = 0, 1
 
     def _identify(self, *key: Any) -> None:
         self._key = (type(self), *key)
@@ -133,6 +133,7 @@ class Call(Formula):
     def __init__(self, op: Op, *args: Formula, prime: bool = False) -> None:
         self.op, self.args, self.prime = op, args, prime
         self.depth = 1 + max(arg.depth for arg in args)
+        self.size = 1 + sum(arg.size for arg in args)
         self._identify(op, args, prime)
 
     def with_args(self, args: Iterable[Formula]) -> Call:

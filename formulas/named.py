@@ -1,20 +1,24 @@
 """The named graph: unnamed nodes are folded into the named node that they feed."""
 
 from collections import Counter
-from collections.abc import Collection, Set
+from collections.abc import Callable, Collection, Container, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from stepgrad.engine import Value, current_values, downstream, gradients, local_slopes, ops
 from stepgrad.engine import topological_order as sort
 
-from .formula import ONE, Call, Derivative, Formula, Name, Number, joined, total
+from .formula import ONE, ZERO, Call, Derivative, Formula, Name, Number, joined, total
 from .notation import show_number
 from .printing import Text
 from .scope import Scope
 from .symbolic import contributions, recognise, slopes_of
 
-MOST_FOLDED, DEEPEST_FOLD = 60, 16  # past either, an unnamed node stays, so formulas stay short
+# An unnamed node stays in the graph if folding it would nest formulas too deeply, or would
+# repeat many operations in each of its users.
+DEEPEST_FOLD, MOST_REPEATED = 16, 30
+LONGEST_SLOPE = 300  # parts of a formula; a longer slope is left as a symbol
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -43,6 +47,7 @@ class NamedGraph:
         self.live = downstream(self.order, (n for n in self.order if n.op is ops.VARIABLE))
         self.nodes = kept_nodes(self.order, scope, set(also)) if fold else self.order
         self._kept = set(self.nodes)
+        self._folded: dict[Value, list[Value]] = {}
         self._edges: dict[Value, list[Edge]] = {}
         self._terms: dict[Value, dict[Value, list[Formula]]] = {}
 
@@ -66,20 +71,23 @@ class NamedGraph:
 
     def folded(self, node: Value) -> list[Value]:
         """The nodes that are folded into `node`, in topological order, and then `node`."""
-        inside, todo = {node}, [node]
-        for current in todo:
-            new = dict.fromkeys(x for x in current.operands if x not in self._kept).keys() - inside
-            inside |= new
-            todo += new
-        outside = {x for current in todo for x in current.operands} - inside
-        return sort(node, seen=outside)
+        if self._kept.issuperset(node.operands):
+            return [node]
+        if node not in self._folded:
+            inside, todo = {node}, [node]
+            for current in todo:
+                new = set(current.operands) - self._kept - inside
+                inside |= new
+                todo += new
+            outside = {x for current in todo for x in current.operands} - inside
+            self._folded[node] = sort(node, seen=outside)
+        return self._folded[node]
 
     def parents(self, node: Value) -> list[Value]:
         """The kept nodes that feed `node`. Where nothing is folded, x·x lists x twice."""
-        if self._kept.issuperset(node.operands):
+        if len(inside := self.folded(node)) == 1:
             return list(node.operands)
-        operands = (x for inner in self.folded(node) for x in inner.operands)
-        return list(dict.fromkeys(x for x in operands if x in self._kept))
+        return list(dict.fromkeys(x for inner in inside for x in inner.operands if x in self._kept))
 
     def edges_into(self, child: Value) -> list[Edge]:
         """An edge for each of `parents(child)`."""
@@ -89,14 +97,13 @@ class NamedGraph:
 
     def _find_edges(self, child: Value) -> list[Edge]:
         parents = self.parents(child)
-        inside = [] if self._kept.issuperset(child.operands) else self.folded(child)
-        if inside:
+        if len(inside := self.folded(child)) > 1:
             found = gradients(inside, self.values, self.live)
             slopes = [found.get(parent) for parent in parents]
         else:
             local = iter(local_slopes(child, self.values, self.live))
             slopes = [float(next(local)[1]) if parent in self.live else None for parent in parents]
-        gates = [node for node in inside or [child] if _is_gate(node)]
+        gates = [node for node in inside if _is_gate(node)]
         shut = [x for g in gates for x, s in local_slopes(g, self.values, self.live) if s == 0]
         behind = set(shut)
         for node in reversed(inside):
@@ -134,7 +141,7 @@ class NamedGraph:
         """How `node` is computed, as it was written."""
         if not node.operands:
             return Number(self.values[node])
-        return as_written(node, [self.formula(x) for x in node.operands])
+        return as_written(node, self.formula, self._kept)
 
     def describe(self, node: Value, numbers: bool = False) -> str:
         """`definition` as text for a picture, with names or with their numbers."""
@@ -157,7 +164,8 @@ class NamedGraph:
 
     def slope(self, child: Value, parent: Value) -> Formula:
         """The direct ∂child/∂parent in the user's names."""
-        return total(self.terms(child, parent))
+        slope = total(self.terms(child, parent))
+        return slope if slope.size <= LONGEST_SLOPE else Derivative.of(child, parent, direct=True)
 
     def operand_slopes(self, node: Value) -> list[tuple[Value, Formula]]:
         """(operand, ∂node/∂operand) for one operation on one or two operands, folded or not."""
@@ -194,23 +202,36 @@ def _is_gate(node: Value) -> bool:
 
 def kept_nodes(order: list[Value], scope: Scope, also: Set[Value] = frozenset()) -> list[Value]:
     """The named nodes, the variables, the output, and any node too large to fold."""
-    size: Counter[Value] = Counter()
-    depth: Counter[Value] = Counter()
+    uses = Counter(chain.from_iterable(n.operands for n in order if n.op is not ops.DOT))
+    folded: dict[Value, tuple[int, int]] = {}  # the size and depth of each folded node's formula
     kept = []
     for node in order:
-        keep = node.op is ops.VARIABLE or scope.is_named(node) or node in also or node is order[-1]
-        if node.operands and not keep:
-            size[node] = 1 + sum(size[x] for x in node.operands)
-            depth[node] = (node.op is not ops.ADD) + max(depth[x] for x in node.operands)
-            keep = size[node] > MOST_FOLDED or depth[node] > DEEPEST_FOLD
-        if keep:
-            size[node] = depth[node] = 0
+        if node.op is ops.VARIABLE or scope.is_named(node) or node in also or node is order[-1]:
             kept.append(node)
+        elif node.operands:
+            size, depth = 1, 0
+            for i, operand in enumerate(node.operands):
+                if operand in folded:
+                    one_sum = i == 0 and node.op is operand.op is ops.ADD
+                    size += folded[operand][0]
+                    depth = max(depth, folded[operand][1] + (not one_sum))
+            if depth > DEEPEST_FOLD or (size > MOST_REPEATED and uses[node] != 1):
+                kept.append(node)
+            else:
+                folded[node] = size, depth
     return kept
 
 
-def as_written(node: Value, args: list[Formula]) -> Formula:
-    """One node's operation on formulas, with chains of + and of × run together."""
+def as_written(node: Value, formula: Callable[[Value], Formula], kept: Container[Value]) -> Formula:
+    """A node's operation on the `formula` of each operand. Sums and products run together."""
+    if node.op is ops.ADD:  # a sum may be long, so this does not recurse along it
+        terms = [node.operands[1]]
+        while (node := node.operands[0]).op is ops.ADD and node not in kept:
+            terms.append(node.operands[1])
+        first, *rest = map(formula, [node, *reversed(terms)])
+        start = list(first.args) if first.op is ops.ADD else [first] * (first != ZERO)  # sum()'s 0
+        return joined(ops.ADD, start + rest)
+    args = list(map(formula, node.operands))
     op, half = node.op, len(args) // 2
     if op is ops.IDENTITY:
         return args[0]
@@ -219,12 +240,10 @@ def as_written(node: Value, args: list[Formula]) -> Formula:
         return joined(ops.ADD, [a if b == ONE else Call(ops.MULTIPLY, a, b) for a, b in pairs])
     if op is ops.CROSS_ENTROPY:
         logs = [Call(ops.LOG, Call(ops.softmax_op(k), *args[:half])) for k in range(half)]
-        terms: list[Formula] = [Call(ops.MULTIPLY, y, log) for y, log in zip(args[half:], logs)]
-        return Call(ops.NEGATE, joined(ops.ADD, terms))
+        products: list[Formula] = [Call(ops.MULTIPLY, y, log) for y, log in zip(args[half:], logs)]
+        return Call(ops.NEGATE, joined(ops.ADD, products))
     if op is ops.SUBTRACT:
         op, args = ops.ADD, [args[0], Call(ops.NEGATE, args[1])]
-    if op is ops.ADD and args[0] == Number(0):  # the 0 that Python's sum() starts from
-        return args[1]
     if op in (ops.ADD, ops.MULTIPLY) and args[0].op is op:
         args = [*args[0].args, args[1]]
     return Call(op, *args)

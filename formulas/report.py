@@ -13,6 +13,7 @@ from .scope import Scope
 
 WIDTH = 88  # an equation longer than this gets a line for each side
 MATH_FONTS = "math, 'STIX Two Math', 'Cambria Math', 'Latin Modern Math', 'DejaVu Math TeX Gyre'"
+_LEADING_MINUS = re.compile(r"(&#x000(?:28|3D);</mo>)<mo>&#x02212;")  # after ( or =
 
 
 class Equation(NamedTuple):
@@ -77,9 +78,13 @@ class Report:
                 f'align-items:baseline;margin:.35em 0 .35em {0 if line.lead else 1}em">'
                 f"<div>{html.escape(line.lead)} {mathml(first)}</div>{cells if rest else ''}</div>"
             )
+        # An untrusted notebook strips both MathML and <style>, which leaves the plain text showing.
         return (
+            "<style>.stepgrad-typeset{display:block!important}.stepgrad-text{display:none}</style>"
             '<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.5;overflow-x:auto;'
-            f'padding:.2em .8em;border-left:4px solid {self.accent}">{"".join(rows)}</div>'
+            f'padding:.2em .8em;border-left:4px solid {self.accent}">'
+            f'<div class="stepgrad-typeset" style="display:none">{"".join(rows)}</div>'
+            f'<pre class="stepgrad-text">{html.escape(str(self))}</pre></div>'
         )
 
 
@@ -104,6 +109,7 @@ def mathml(latex: str) -> str:
 
     markup = convert(re.sub(r"\\text\{((?:\\.|[^\\{}])*)\}", set_aside, latex, flags=re.DOTALL))
     markup = re.sub(r"<mtext>TEXT(\d+)X<", lambda m: f"<mtext>{texts[int(m[1])]}<", markup)
+    markup = _LEADING_MINUS.sub(r'\1<mo form="prefix">&#x02212;', markup)
     style = f"font-family:{MATH_FONTS};font-size:1.1em"
     return re.sub(r"^<math[^>]*>", f'<math displaystyle="true" style="{style}">', markup)
 

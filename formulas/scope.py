@@ -56,8 +56,8 @@ class Scope:
             if self.is_named(node):
                 self.add(node)
         self._made_up: dict[Value, str] = {}
-        self._made_up_nodes: Table = {}
-        self._fresh = (name for k in count(1) if not self._taken(name := f"t{k}"))
+        self._made_up_nodes: dict[Parts, Value] = {}
+        self._fresh = (key for k in count(1) if not self._taken(key := Parts("t", str(k))))
 
     @classmethod
     def of_caller(cls, *roots: Value) -> "Scope":
@@ -115,7 +115,7 @@ class Scope:
             nodes = [node for k in self._loose.get(loosely(key), ()) for node in self._own[k]]
         if not nodes and self.roots and key.base in ("t", "out"):
             self._number_unnamed()
-            nodes = self._made_up_nodes.get(key)
+            return self._made_up_nodes.get(key)
         if not nodes:
             return None
         if copy:
@@ -172,8 +172,8 @@ class Scope:
                     table.setdefault(parts(typed), [constant(number, typed)])
         return table
 
-    def _taken(self, name: str) -> bool:
-        return parts(name) in self._own or parts(name) in self._aliases or name in self._variables
+    def _taken(self, key: Parts) -> bool:
+        return key in self._own or key in self._aliases or key.base + key.sub in self._variables
 
     def _number_unnamed(self) -> None:
         """Name the graph's other nodes, all at once so that the names never depend on use."""
@@ -181,12 +181,12 @@ class Scope:
             return
         unnamed = [n for n in self.order if not self.is_named(n) and n.op is not ops.CONSTANT]
         for node in sorted(unnamed, key=lambda node: bool(node.operands)):
-            is_output = node is self.order[-1] and not self._taken("out")
-            self._make_up(node, "out" if is_output else next(self._fresh))
+            is_output = node is self.order[-1] and not self._taken(Parts("out"))
+            self._make_up(node, Parts("out") if is_output else next(self._fresh))
 
-    def _make_up(self, node: Value, name: str) -> str:
-        self._made_up[node], self._made_up_nodes[parts(name)] = name, [node]
-        return name
+    def _make_up(self, node: Value, key: Parts) -> str:
+        self._made_up[node], self._made_up_nodes[key] = key.base + key.sub, node
+        return self._made_up[node]
 
 
 def _is_ours(frame: FrameType) -> bool:

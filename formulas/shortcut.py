@@ -1,5 +1,6 @@
 """Spotting where a softmax or sigmoid meets cross-entropy, so that the gradient is o − y."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,12 @@ from .conditions import find_condition
 from .formula import ONE, ZERO, Derivative, Formula, Name, Number, product
 from .named import NamedGraph
 from .paths import Paths
+from .probes import Probes
 from .report import Equation, Line
 from .sampling import probe
 from .symbolic import contributions, recognise
+
+LARGEST = 5000  # nodes of a graph that is still searched
 
 
 class Shortcut(NamedTuple):
@@ -33,55 +37,58 @@ class Shortcut(NamedTuple):
         ]
 
 
-def matched_pairs(paths: Paths) -> list[Shortcut]:
-    """The nodes on the paths whose gradient is a multiple of o − y. Each is verified by probing."""
+def matched_pairs(paths: Paths, nodes: Iterable[Value]) -> list[Shortcut]:
+    """Those of the nodes whose gradient is a multiple of o − y. Each is verified by probing."""
     graph = paths.graph
-    if not any(node.op is ops.LOG for node in graph.order):
+    has_log = any(node.op in (ops.LOG, ops.CROSS_ENTROPY) for node in graph.order)
+    if not has_log or len(graph.order) > LARGEST:
         return []
-    found = []
-    for node in paths.children:
-        for o, function, inner in _squashed(node, paths):
-            goal = Derivative.of(graph.output, node)
-            losses = graph.children[o]
-            others = [parent for loss in losses for parent in graph.parents(loss)]
-            targets = [Name(y) for y in dict.fromkeys(others) if y not in paths.children]
-            literals = [part for loss in losses for part in graph.definition(loss).walk()]
-            numbers = [n for n in literals if isinstance(n, Number) and 0 < n.value < 1]
-            if shortcut := _verify(goal, o, [*targets, ONE, ZERO, *numbers], inner, graph):
-                found.append(Shortcut(node, shortcut[0], function, shortcut[1]))
-                break
-    return found
+    candidates = [(node, *found) for node in nodes for found in _squashed(node, paths)]
+    shortcuts: dict[Value, Shortcut] = {}
+    with np.errstate(all="ignore"):
+        probes = probe([Name(graph.output), Name(paths.start)], graph.scope) if candidates else None
+        for node, o, function, inner, losses in candidates:
+            parts = dict.fromkeys(part for loss in losses for part in graph.definition(loss).walk())
+            names = [p for p in parts if isinstance(p, Name) and p.node not in paths.children]
+            shares = [p for p in parts if isinstance(p, Number) and 0 < p.value < 1]
+            options = [product([o - y, inner]) for y in [*names[:200], ONE, ZERO, *shares[:20]]]
+            if (
+                probes
+                and node not in shortcuts
+                and (found := _verify(node, options, probes, graph))
+            ):
+                shortcuts[node] = Shortcut(node, found[0], function, found[1])
+    return list(shortcuts.values())
 
 
-def _squashed(node: Value, paths: Paths) -> list[tuple[Value, str, Formula]]:
-    """(o, its function, ∂logit/∂node) for each named sigmoid or softmax entry of `node`."""
-    graph, found = paths.graph, []
+def _squashed(node: Value, paths: Paths) -> Iterator[tuple[Formula, str, Formula, list[Value]]]:
+    """(o, its function, ∂logit/∂node, the nodes that use o) per sigmoid or softmax of it."""
+    graph = paths.graph
     for child in paths.children[node]:
         form = recognise(graph.definition(child))
-        if form.op and (form.op is ops.SIGMOID or form.op.entry is not None):
-            logit = form.args[form.op.entry or 0]
-            if len(inner := contributions(logit, logit).get(node, [])) == 1:
-                found.append((child, form.op.name.partition("_")[0], inner[0]))
-    return found
+        for part in dict.fromkeys(form.walk()):
+            if part.op and (part.op is ops.SIGMOID or part.op.entry is not None):
+                logit, function = part.args[part.op.entry or 0], part.op.name.partition("_")[0]
+                if len(inner := contributions(logit, logit).get(node, [])) == 1:
+                    o, users = (
+                        (Name(child), graph.children[child]) if part is form else (part, [child])
+                    )
+                    yield o, function, inner[0], users
 
 
 def _verify(
-    goal: Derivative, o: Value, targets: list[Formula], inner: Formula, graph: NamedGraph
+    node: Value, options: list[Formula], probes: Probes, graph: NamedGraph
 ) -> tuple[Formula, str] | None:
-    best = None
-    with np.errstate(all="ignore"):
-        probes = probe([goal], graph.scope)
-        for y in targets:
-            short = product([Name(o) - y, inner])
-            count = (
-                probes(short)[0] / probes(goal)[0]
-            )  # a mean over samples divides by their number
-            if not 0.5 < count < 1e6 or abs(count - round(count)) > 1e-6:
-                continue
-            short = short / round(count)
-            if probes.compare(short, goal).holds():
-                return short, ""
-            condition = find_condition(short, goal, probes, graph)
-            if best is None and " + " in condition:  # the targets must sum to 1
-                best = short, condition
+    """The option that is the gradient of `node`, and the condition that it needs, if any."""
+    goal, best = Derivative.of(graph.output, node), None
+    for option in options:
+        count = probes(option)[0] / probes(goal)[0]  # a mean over samples divides by their number
+        if not 0.5 < count < 1e6 or abs(count - round(count)) > 1e-6:
+            continue
+        short = option / round(count)
+        if probes.compare(short, goal).holds():
+            return short, ""
+        condition = find_condition(short, goal, probes, graph)
+        if best is None and " + " in condition:  # the targets must sum to 1
+            best = short, condition
     return best

@@ -43,10 +43,13 @@ class Slips:
         """The repairs, likeliest and simplest first."""
         yield from self.signs()
         yield from self.constants()
-        if self.paths and not self.formula.is_numeric():
+        if self.in_symbols:  # here a wrong ∂z/∂b = 1 would pass for a missing factor
+            yield from self.wrong_names()
+        if self.paths:
             yield from self.missing_paths(self.paths)
             yield from self.missing_factors()
-        yield from self.wrong_names()
+        if not self.in_symbols:
+            yield from self.wrong_names()
         yield from self.extra_parts()
 
     def _at(self, formula: Formula) -> Any:

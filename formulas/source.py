@@ -9,6 +9,9 @@ from .notation import normalise
 
 LONGEST_SHEET, LONGEST_LINE = 500_000, 20_000  # characters
 _COMMENT = re.compile(r"^\s*(%|//)|(`[^`]*`)|[#＃]")
+_ASIDE = re.compile(  # a list's numbering, and a remark at the end of a line of LaTeX
+    r"^\s*\(?\d{1,2}[.)]\s+(?=[^\W\d]|[∂\\$])|(?:\\q?quad|&&)\s*\\text\{[^{}]*\}(?=[\s\\$]*$)"
+)
 _RULE = re.compile(r"[\s\-=_*~;]*|\s*```\w*\s*")
 _SEPARATOR = re.compile(r"`[^`]*`|[(\[{]|[)\]}]|[,;]")
 _EQUALS = re.compile(r"`[^`]*`|[<>]=|([=≈])")
@@ -71,6 +74,7 @@ def read_statements(text: str, origin: str) -> Iterator[Statement]:
                 "Name some of its parts on lines of their own."
             )
         raw = next((raw[: m.start()] for m in _COMMENT.finditer(raw) if not m[2]), raw)
+        raw = _ASIDE.sub(lambda match: " " * len(match[0]), raw)
         line = Source(origin, number, raw, *normalise(raw))
         if _RULE.fullmatch(line.text):
             continue

@@ -93,6 +93,9 @@ class Worksheet(HoldsNodes):
             self._fixing = targets[0].line
             targets = [targets[0].cut(prefix.end()), *targets[1:]]
         asking = rest[-1][0].text == "?"
+        call = re.fullmatch(r"([A-Za-z])\(\w+\)", targets[0].text)
+        if call and call[1] not in self:
+            raise targets[0].error(f"a sheet names numbers, not functions: write {call[1]} = …")
         defining = all(map(self._is_target, targets)) and not statement.approximate
         if len(targets) > 1 and not (defining and len(rest) == 1):
             raise targets[1].error("a claim is about one thing: give each a line of its own.")

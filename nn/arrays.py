@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 
-def as_matrix(table: Any, name: str, width: int | None = None) -> Array:
-    """`table` as finite floats, one row per sample. A flat list is a column, unless it fits
-    `width` as one row."""
+def as_matrix(table: Any, name: str, width: int | None = None, one_row: bool = False) -> Array:
+    """`table` as finite floats, one row per sample. A flat list is a column, unless `one_row`
+    allows it to be a single sample of that `width`."""
     try:
         cells = np.asarray(table)
     except ValueError:
@@ -20,7 +20,7 @@ def as_matrix(table: Any, name: str, width: int | None = None) -> Array:
     if cells.ndim > 2:
         raise ValueError(f"{name} must have one row per sample, but its shape is {cells.shape}.")
     if cells.ndim == 1:
-        cells = cells.reshape(1, -1) if len(cells) == width else cells.reshape(-1, 1)
+        cells = cells.reshape(1, -1) if one_row and len(cells) == width else cells.reshape(-1, 1)
     if cells.dtype.kind not in "fiub":
         for (row, column), cell in np.ndenumerate(cells.astype(object)):
             if not isinstance(cell, int | float | np.integer | np.floating | np.bool_):

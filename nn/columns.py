@@ -1,7 +1,9 @@
 """One column of a table: telling what kind it is, and turning it into numbers and back."""
 
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -28,6 +30,10 @@ class Numbers:
     high: float
     fill: float
     width = 1
+
+    def __post_init__(self) -> None:
+        if not np.isfinite(np.array([self.low, self.high, self.fill], dtype=float)).all():
+            raise ValueError(f"column {self.name!r} needs a finite range.")
 
     def encode(self, column: Any) -> tuple[Array, int]:
         """The encoded column, and how many cells were filled."""
@@ -88,6 +94,8 @@ def learn_column(name: Any, column: Any, categorical: bool) -> Numbers | Categor
         if counts and (categorical or (2 * numeric < counts.total() and 2 * kinds <= len(counts))):
             if not categorical and len(counts) >= max(FEWEST_IDS, counts.total() / 2 + 0.5):
                 raise _identifiers(name, next(iter(counts)), len(counts))
+            if not categorical:
+                _refuse_lookalikes(name, counts)
             return Categories(name, sort_labels(counts), counts.most_common(1)[0][0])
     values = _numbers(name, column)
     values = values[~np.isnan(values)]
@@ -97,6 +105,17 @@ def learn_column(name: Any, column: Any, categorical: bool) -> Numbers | Categor
     if named_id and len(set(values)) == len(values) and not (values % 1).any():
         raise _identifiers(name, int(values[0]), len(values))
     return Numbers(name, float(values.min()), float(values.max()), float(np.median(values)))
+
+
+def _refuse_lookalikes(name: Any, categories: Iterable[Any]) -> None:
+    seen: dict[str, Any] = {}
+    for category in categories:
+        plain = " ".join(unicodedata.normalize("NFKC", str(category)).casefold().split())
+        if (first := seen.setdefault(plain.rstrip("."), category)) != category:
+            raise ValueError(
+                f"column {name!r} has both {first!r} and {category!r}. Spell them alike, or keep "
+                f"them apart with Encoder(categorical=[{name!r}])."
+            )
 
 
 def _identifiers(name: Any, example: Any, count: int) -> ValueError:
@@ -127,7 +146,7 @@ def _cell(name: Any, cell: Any) -> Any:
     if isinstance(cell, np.generic):
         cell = cell.item()
     if isinstance(cell, str):
-        return None if (cell := cell.strip()) in BLANKS else cell
+        return None if (cell := unicodedata.normalize("NFC", cell.strip())) in BLANKS else cell
     if isinstance(cell, Real | Decimal):
         return None if cell != cell else cell if isinstance(cell, int) else float(cell)
     if np.ndim(cell) == 0 and is_missing(cell):

@@ -76,6 +76,6 @@ def descend(
     rate = "a changing rate" if callable(lr) else f"rate {lr:g}"
     name = "" if optimizer is SGD else f"{getattr(optimizer, '__name__', 'custom')}, "
     extra = "".join(f", {key} {value}" for key, value in settings.items())
-    origin = ", ".join(f"{x:g}" for x in points[0])
+    origin = ", ".join(f"{x:g}" for x in points[0]).replace("-", "−")
     label = f"{name}{rate}{extra} from {origin if len(xs) == 1 else f'({origin})'}"
     return Descent(f, np.array(points), np.array(values), converged, diverged, label)

@@ -104,6 +104,10 @@ def _columns(table: Any) -> dict[Any, Any]:
         names = list(table.columns)
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the table has two columns named {twice[0]!r}. Rename one.")
+        if len(names) == 1 and (marks := [m for m in ";\t" if m in str(names[0])]):
+            raise ValueError(
+                f"the table has one column, {names[0]!r}. Read it with sep={marks[0]!r}."
+            )
         columns = {name: table[name] for name in names}
     elif hasattr(table, "name") and hasattr(table, "dtype"):
         columns = {table.name or 0: table}

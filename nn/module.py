@@ -51,7 +51,7 @@ class Module:
 
     def predict(self, X: Any) -> Array:
         """The outputs for each row of `X`, as an array of rows × outputs."""
-        X = as_matrix(X, "X", self.n_inputs)
+        X = as_matrix(X, "X", self.n_inputs, one_row=True)
         parameters, key = self.parameters(), self.structure()
         known, replay = _replays.pop(self, (None, None)) if key else (None, None)
         if replay is not None and known == key:

@@ -66,7 +66,8 @@ def fit(
 ) -> History:
     """Train `model` by descending the mean of `loss(outputs, targets)` over the rows of X and Y.
 
-    The default loss matches the output function, and the default optimiser is Adam.
+    The default loss matches the output function. The default optimiser is Adam, at a rate of 0.05,
+    or 0.01 for mini-batches, whose gradients are noisier.
     `batch_size=None` updates once per epoch, and 1 after each sample. `validation=(X, Y)` adds a
     held-out loss. With `tol`, it stops once the loss has moved less than that for 10 epochs.
 
@@ -80,11 +81,12 @@ def fit(
     if validation is not None:
         held_x, held_y = as_samples(validation[0], validation[1], X.shape[1])
         validation = held_x, objective.targets(held_y)
-    optimizer = optimizer or Adam(model.parameters())
+    whole = (batch_size or len(X)) >= len(X)
+    optimizer = optimizer or Adam(model.parameters(), lr=0.05 if whole else 0.01)
     batches = Batches(objective, optimizer, X[0], Y[0])
     weights, history = batches.weights, History(replayed=batches.replay is not None)
     layers = _layer_spans(model, optimizer)
-    rng = np.random.default_rng(seed) if shuffle and (batch_size or len(X)) < len(X) else None
+    rng = np.random.default_rng(seed) if shuffle and not whole else None
     first, best, best_loss, first_step = weights.copy(), weights.copy(), np.inf, optimizer.steps
 
     @cache

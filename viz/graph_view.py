@@ -9,6 +9,7 @@ from stepgrad.formulas import Edge, NamedGraph
 from .diagram import Arrow, Box, Diagram, Line, node_lines, number, wrap
 
 FORMULA_WIDTH, FORMULA_LINES = 84, 4
+_BREAKS = r"(?= [+−] )|(?<=\)/)|(?<=, )|(?<=·)|(?<=softmax.)(?=\()"
 MOST_INPUTS = 5  # in an overview
 MOST_NEIGHBOURS = 8  # on each side of a node
 
@@ -43,13 +44,13 @@ def node_box(graph: NamedGraph, node: Value, grads: bool) -> Box:
 
 
 def _formula_lines(graph: NamedGraph, node: Value) -> list[str]:
-    pieces = re.split(r"(?= [+−] )|(?<=\)/)|(?<=, )|(?<=·)", graph.describe(node))
+    pieces = re.split(_BREAKS, graph.describe(node))
     return wrap(pieces, FORMULA_WIDTH, FORMULA_LINES)
 
 
-def is_cut_short(graph: NamedGraph, node: Value) -> bool:
-    """Whether the node's formula is too long for its box."""
-    return _formula_lines(graph, node)[-1].endswith("…")
+def hides_steps(graph: NamedGraph, node: Value) -> bool:
+    """Whether so much is folded into the node that its formula is too long for its box."""
+    return len(graph.folded(node)) > 3 and _formula_lines(graph, node)[-1].endswith("…")
 
 
 def _arrow(graph: NamedGraph, edge: Edge, source: Box, target: Box) -> Arrow:

@@ -90,7 +90,9 @@ def boundary(model: Any, X: Any, Y: Any, ax: Any = None, names: Sequence[str] | 
             )
             ax.scatter(*points[labels == classes[k]].T, c=colour, marker=marker, s=20, label=name)
     across, up = getattr(X, "columns", ("x₁", "x₂"))
-    return _finish(ax, across, up, grid=False)
+    _finish(ax, across, up, legend=False, grid=False)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    return ax
 
 
 def curve(model: Any, X: Any, Y: Any, ax: Any = None) -> Any:
@@ -157,7 +159,11 @@ def descent(*paths: Any, ax: Any = None, limits: Any = None) -> Any:
         x = np.linspace(ranges[0][0], ranges[0][1], 300)
         heights = np.array([_height(f, point) for point in x])
         ax.plot(x, heights, color=COLOURS[-1], lw=2)
-        ranges = [ranges[0], _padded(heights[np.isfinite(heights)], 0.08)]
+        visited = np.array([_height(f, point) for point in near[:, 0]])
+        top = (
+            visited.max() + 0.4 * (visited.max() - np.nanmin(heights)) if limits is None else np.inf
+        )
+        ranges = [ranges[0], _padded(np.append(heights[heights <= top], visited), 0.06)]
     else:
         grid = np.meshgrid(*(np.linspace(low, high, 60) for low, high in ranges))
         heights = np.vectorize(lambda x, y: _height(f, x, y))(*grid)
@@ -165,6 +171,9 @@ def descent(*paths: Any, ax: Any = None, limits: Any = None) -> Any:
         ax.contour(*grid, heights, levels, colors=[COLOURS[-1]], linewidths=0.6, linestyles="-")
     for path, colour, marker in zip(paths, cycle(COLOURS), cycle(MARKERS)):
         x, y = np.clip(np.column_stack([path.points, path.values])[:, :2].T, -1e30, 1e30)
+        seen = (ranges[0][0] <= x) & (x <= ranges[0][1]) & (ranges[1][0] <= y) & (y <= ranges[1][1])
+        if path.diverged and seen.any():  # one stroke out of the picture says it all
+            x, y = (values[: np.flatnonzero(seen)[-1] + 2] for values in (x, y))
         label = path.label + ", diverges" * path.diverged
         ax.plot(
             x,

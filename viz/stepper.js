@@ -22,7 +22,7 @@ function prepareNode(node) {
   const frame = node.querySelector(".frame"), badge = document.createElementNS(node.namespaceURI, "text");
   badge.setAttribute("class", "badge");
   badge.setAttribute("x", frame.x.baseVal.value + frame.width.baseVal.value - 4);
-  badge.setAttribute("y", frame.y.baseVal.value + frame.height.baseVal.value + 7);
+  badge.setAttribute("y", frame.y.baseVal.value + frame.height.baseVal.value + 6);
   badge.setAttribute("text-anchor", "end");
   node.append(badge);
   node.setAttribute("tabindex", 0);

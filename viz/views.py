@@ -10,13 +10,14 @@ from stepgrad.engine import Value, downstream, topological_order
 from stepgrad.formulas import NamedGraph, Scope
 
 from .diagram import PAGE, READABLE, Diagram
-from .graph_view import graph_diagram, is_cut_short, overview, surroundings
+from .graph_view import graph_diagram, hides_steps, overview, surroundings
 from .layers_view import layers_diagram
 from .layout import Layout, TooLarge, refuse_size
 from .network_view import TALLEST, NetworkView
 from .neurons import Network
 
 VIEWS = ("auto", "ops", "names", "network", "layers")
+FEW = 14  # operations and inputs that "auto" shows one by one although the steps have names
 MOST_NEAR = 8  # boxes next to the output in an overview
 MOST_READABLE, TALL = 70, 1300  # nodes, and pixels of height, that "auto" shows in full
 
@@ -107,9 +108,12 @@ class Views:
 
     def _candidates(self, folded: bool) -> Iterator[Diagram]:
         """Views from the most detailed to the least, without those that plainly cannot fit."""
-        computed = [node for node in self.named.nodes if node.operands][:MOST_READABLE]
+        computed = [node for node in self.named.nodes if node.operands]
         # Where the user has named the steps, their names beat a sprawl of single operations.
-        has_names = len(computed) > 1 and all(not is_cut_short(self.named, n) for n in computed)
+        few = len(self.scope.order) <= MOST_READABLE
+        has_names = (
+            few and len(computed) > 1 and not any(hides_steps(self.named, n) for n in computed)
+        )
         for view in ("ops", "names") if self.sample is None else ():
             same = len(self.scope.order) == len(self.named.nodes)
             if view == "ops" and (folded or same or self._chosen):
@@ -118,7 +122,7 @@ class Views:
                 with suppress(TooLarge):
                     layout = Layout(self._graph(view))
                     width, height = layout.size
-                    roomy = width <= PAGE and height <= 600 and not layout.downward
+                    roomy = width <= PAGE and len(self.scope.order) <= FEW and not layout.downward
                     strict = view == "ops" and has_names
                     if roomy if strict else width <= READABLE and height <= TALL:
                         yield layout.place()
@@ -137,7 +141,8 @@ class Views:
         weights = {id(p) for unit in self.network.neurons for p in unit.parameters}
         variables = sum(not node.operands and node in self.named.live for node in self.scope.order)
         inputs = sum(len(unit.outputs) for layer in self.network.layers[:1] for unit in layer)
-        return bool(weights) and 2 * len(weights) >= variables - inputs
+        terms = sum(len(unit.weights) * len(unit.sums) for unit in self.network.neurons)
+        return 2 * len(weights) >= variables - inputs and 40 * terms >= len(self.scope.order)
 
 
 def model_diagram(model: Any, view: str) -> Diagram:

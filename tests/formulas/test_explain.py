@@ -80,7 +80,7 @@ def test_labels_stay_text_when_typeset():
     x = Value(2.0, label='</math><b a="&">\\nabla}')
     y = x**2
     for report in (explain(y, x), check(y, x, 3)):
-        page = ET.fromstring(report._repr_html_())
+        page = ET.fromstring(f"<p>{report._repr_html_()}</p>")
         assert not list(page.iter("b"))
         assert x.label in [element.text for element in page.iter("mtext")]
 

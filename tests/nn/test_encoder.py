@@ -48,6 +48,7 @@ def test_columns_are_matched_by_name():
         (["1,5", "2,25", "3,0"], "'hp'.*'1,5'.*decimal"),
         (["10 kg", "12 kg"], "'hp'.*'10 kg'.*units"),
         ([f"row {i}" for i in range(30)], "'hp' looks like ids or free text.*'row 0'"),
+        (["male", "female", "Male."], "'hp' has both 'male' and 'Male.'"),
         ([1, np.inf], "'hp' has inf"),
         ([None, None], "'hp' has no values"),
         (pd.Series(pd.to_datetime(["2020-01-01"])), "'hp'.*2020"),
@@ -74,3 +75,15 @@ def test_numbers_can_be_declared_categories():
 def test_the_lectures_two_steps():
     assert nn.min_max([[1, 5], [3, 5], [2, 5]]).tolist() == [[0, 0], [1, 0], [0.5, 0]]
     assert nn.one_hot(list("abbca")).argmax(axis=1).tolist() == [0, 1, 1, 2, 0]
+
+
+def test_an_accent_is_one_category_however_it_is_stored():
+    assert nn.Encoder().fit({"kind": ["Ad\u00e9lie", "Ade\u0301lie", "Gentoo"]}).names == [
+        "kind=Adélie",
+        "kind=Gentoo",
+    ]
+
+
+def test_a_file_read_with_the_wrong_separator_is_pointed_out():
+    with pytest.raises(ValueError, match="sep=';'"):
+        nn.Encoder().fit(pd.read_csv(io.StringIO(CSV.replace(",", ";"))))

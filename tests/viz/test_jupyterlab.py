@@ -96,11 +96,12 @@ def test_two_steppers_work_apart_keep_their_keys_and_survive_reopening(lab, page
 
 
 def test_an_untrusted_notebook_shows_the_still_picture(lab, page):
-    from stepgrad import Value, draw, steps
+    from stepgrad import Value, draw, explain, steps
 
     home, address = lab
-    cells = []
-    for shown in (steps(Value(1.0).exp()), draw(Value(1.0).exp())):
+    cells, x = [], Value(1.0)
+    y = x.exp()
+    for shown in (steps(y), draw(y), explain(y, x)):
         output = nbformat.v4.new_output("display_data", {"text/html": shown._repr_html_()})
         cells.append(nbformat.v4.new_code_cell("", outputs=[output]))
     notebook = nbformat.v4.new_notebook(cells=cells)
@@ -111,3 +112,4 @@ def test_an_untrusted_notebook_shows_the_still_picture(lab, page):
     expect(images).to_have_count(2)
     assert images.evaluate_all("all => all.every(image => image.naturalWidth > 0)")
     assert page.locator(".jp-OutputArea iframe").count() == 0
+    assert page.locator(".jp-OutputArea").last.inner_text().strip() == str(explain(y, x))

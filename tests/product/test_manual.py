@@ -1,0 +1,74 @@
+"""Every example in the README, the manual and the notebooks is run."""
+
+import doctest
+import html
+import importlib.util
+import re
+from itertools import pairwise
+
+import nbclient
+import nbformat
+import pytest
+from matplotlib import pyplot
+from support import ROOT
+
+from stepgrad import Worksheet, draw, example
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.filterwarnings("ignore:filled missing cells")
+def test_the_examples_and_links_on_a_page_work(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text("utf-8"), {}
+    for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if kind == "sheet":
+            assert all(Worksheet(code).checks)
+        elif kind == "pycon":
+            session = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+            assert doctest.DocTestRunner(verbose=False).run(session, clear_globs=False).failed == 0
+            names = session.globs
+        elif kind == "python" and ("import torch" not in code or importlib.util.find_spec("torch")):
+            exec(code, names)
+    pyplot.close("all")
+    for link in re.findall(r"\]\(([\w./-]+)[)#]", text):
+        assert (page.parent / link).exists(), link
+
+
+def test_the_readmes_picture_is_what_its_first_command_draws():
+    stored = (ROOT / "docs" / "images" / "backprop.svg").read_text("utf-8")
+    fresh = draw(Worksheet(example("lecture1")).output).svg
+    assert sorted(re.findall(">([^<]+)</text>", stored)) == sorted(
+        re.findall(">([^<]+)</text>", fresh)
+    )
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_runs_and_its_answers_are_marked_correct(path):
+    notebook, exercises = nbformat.read(path, 4), []
+    assert any(cell.get("outputs") for cell in notebook.cells) and path.stat().st_size < 1e6
+    for question, cell in pairwise(notebook.cells):
+        if answer := re.search("<code>(.*)</code></details>", question.source):
+            cell.source = cell.source.replace(
+                'answer = ""', f"answer = {html.unescape(answer[1])!r}"
+            )
+            exercises.append(cell)
+    nbclient.NotebookClient(notebook, timeout=120).execute()
+    assert len(exercises) in (2, 3)
+    assert all(cell.outputs[-1].data["text/plain"].startswith("✓ correct") for cell in exercises)
+
+
+def test_the_cell_magic_reports_an_error_with_its_line():
+    cells = [
+        "%load_ext stepgrad",
+        "%%stepgrad\nx = 1\ny = z",
+        "%%stepgrad s\nx = 1\ny = x^2",
+        "s['x'].grad",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    nbclient.NotebookClient(notebook, allow_errors=True).execute()
+    _, error, picture, value = (cell.outputs for cell in notebook.cells)
+    assert "cell:3:5: unknown name 'z'" in error[0].text
+    assert "image/svg+xml" in picture[0].data and value[0].data["text/plain"] == "2.0"
