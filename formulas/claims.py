@@ -9,7 +9,6 @@ import numpy as np
 from stepgrad.engine import current_values, downstream, gradients, topological_order
 
 from .conditions import counterexample, find_condition
-from .diagnosis import diagnose
 from .explain import Explanation
 from .formula import Derivative, Formula, Name, Number
 from .named import NamedGraph, stale_notice
@@ -20,6 +19,7 @@ from .probes import Probes
 from .report import Equation, Line, Report
 from .sampling import probe
 from .scope import Scope
+from .slips import diagnose
 from .verdict import Finding, Verdict, judge
 
 MARKS = {"correct": "✓", "conditional": "△", "wrong": "✗"}

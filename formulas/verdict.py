@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .edits import sites
 from .formula import Derivative, Formula, Name, Number
 from .printing import Text
 from .probes import FEWEST, Probes
 from .rounding import number_matches, slack, unrounded
 from .sampling import BESIDE
+from .slips import sites
 
 Verdict = Literal["correct", "conditional", "wrong"]
 MOST_DIRECT = 8  # factors whose direct and total derivatives differ, and are tried both ways

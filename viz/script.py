@@ -5,7 +5,7 @@ A frame has `kind`, `symbols`, `numbers` and `reason` to show, the keys of shape
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from stepgrad.engine import Value
@@ -33,7 +33,7 @@ class Script:
 
     def data(self, steps: Sequence[Step], detailed: bool, texts: "Derivations") -> dict[str, Any]:
         """Everything that the page needs. Without `detailed`, a whole box is one step."""
-        frames = self._frames(steps) if detailed else [*self._box_frames(), *self._last(steps)]
+        frames = map(self._frame, steps) if detailed else [*self._box_frames(), *self._last(steps)]
         arrows = self.diagram.arrows
         return {
             "name": self.diagram.view,
@@ -60,57 +60,55 @@ class Script:
         words = "The inputs are given. The forward pass computes the rest."
         return {"kind": "start", "symbols": words, "reason": self.graph.notice, "set": changes}
 
-    def _frames(self, steps: Iterable[Step]) -> list[Frame]:
-        frames = []
-        taken: dict[tuple[int, int], int] = defaultdict(int)
-        for step in steps:
-            numbers = step.text[len(step.symbols) :].strip()
-            frame: Frame = {"kind": step.kind, "symbols": step.symbols, "numbers": numbers}
-            box, changes = self.shows.get(step.node), []
-            light = [self.holds[step.node]] if step.node in self.holds else []
-            if step.kind == "forward":
-                parents = self.graph.parents(step.node)
-                light += [
-                    key for p in parents for key in self.edges.get((id(p), id(step.node)), [])
-                ]
-            if step.kind in ("forward", "update") and box:
-                changes += [self._head(box, step.value)]
-                changes += [[self.keys[box], "state", "unreached"]] * (step.kind == "forward")
-            if step.kind == "backward":
-                link = id(step.node), id(step.child)
-                edges = self.edges.get(link, [])[taken[link] :][:1]
-                taken[link] += 1
-                light += edges + [self.holds[n] for n in [step.child] if n in self.holds]
-                changes += [[key, "state", "reached"] for key in edges]
-                frame |= {"reason": step.reason, "quiz": _quiz(step)}
-            if step.kind in ("seed", "backward") and box and step.grad is not None:
-                badge = f"{step.part} of {step.parts}" if step.state == "partial" else ""
-                parts = {"grad": grad_text(step.grad, step.state == "blocked"), "badge": badge}
-                changes += [
-                    [self.keys[box], *part] for part in (parts | {"state": step.state}).items()
-                ]
-            if step.kind == "update":
-                labels = self._weight_labels(step)
-                changes, light = changes + labels, light + [key for key, *_ in labels]
-            if step.kind == "loss":
-                changes += self._new_values(step)
-                frame["reason"] = "The gradients shown are still those from before the update."
-            frames.append(frame | {"light": light, "set": changes})
-        return frames
+    def _frame(self, step: Step) -> Frame:
+        numbers = step.text.removeprefix(step.symbols).strip()
+        light = [self.holds[step.node]] if step.node in self.holds else []
+        frame = {"kind": step.kind, "symbols": step.symbols, "numbers": numbers}
+        extras = {"forward": self._forward, "update": self._update, "loss": self._loss}
+        extra = extras.get(step.kind, self._backward)(step, self.shows.get(step.node))
+        return frame | extra | {"light": light + extra.get("light", [])}
 
-    def _weight_labels(self, step: Step) -> list[list[str]]:
-        """In the network view a weight is the label of an edge."""
-        if self.diagram.view != "network":
-            return []
-        keys = self.edges.get((id(step.node), id(self.graph.children[step.node][0])), [])
-        labels = {key: self.diagram.arrows[int(key[1:])].label.rpartition(" ") for key in keys}
-        return [
-            [key, "slope", "".join(old[:2]) + number(step.value)] for key, old in labels.items()
-        ]
+    def _between(self, parent: Value, child: Value | None) -> list[str]:
+        return self.edges.get((id(parent), id(child)), [])
 
-    def _new_values(self, step: Step) -> list[list[str]]:
-        computed = (box for node, box in self.shows.items() if not self.graph.is_literal(node))
-        return [self._head(box, step.values[box.node]) for box in computed if box.node is not None]
+    def _forward(self, step: Step, box: Box | None) -> Frame:
+        edges = [key for p in self.graph.parents(step.node) for key in self._between(p, step.node)]
+        changes = (
+            [self._head(box, step.value), [self.keys[box], "state", "unreached"]] if box else []
+        )
+        return {"light": edges, "set": changes}
+
+    def _backward(self, step: Step, box: Box | None) -> Frame:
+        changes = []
+        if box:
+            grad = grad_text(step.grad or 0.0, step.state == "blocked")
+            badge = f"{step.part} of {step.parts}" if step.state == "partial" else ""
+            parts = {"grad": grad, "badge": badge, "state": step.state}
+            changes = [[self.keys[box], part, text] for part, text in parts.items()]
+        if step.child is None:
+            return {"set": changes}
+        edges = self._between(step.node, step.child)
+        if len(edges) > 1:  # x·x has two, and each step takes the next
+            edges = [edges.pop(0)]
+        changes += [[key, "state", "reached"] for key in edges]
+        light = edges + ([self.holds[step.child]] if step.child in self.holds else [])
+        return {"light": light, "set": changes, "reason": step.reason, "quiz": _quiz(step)}
+
+    def _update(self, step: Step, box: Box | None) -> Frame:
+        if box or step.node is self.graph.output:
+            return {"set": [self._head(box, step.value)] if box else []}
+        changes = []  # in the network view a weight is the label of an edge
+        for key in self._between(step.node, self.graph.children[step.node][0]):
+            name, space, _ = self.diagram.arrows[int(key[1:])].label.rpartition(" ")
+            changes.append([key, "slope", name + space + number(step.value)])
+        return {"set": changes, "light": [key for key, *_ in changes]}
+
+    def _loss(self, step: Step, _: Box | None) -> Frame:
+        shown = [node for node in self.shows if not self.graph.is_literal(node)]
+        return {
+            "set": [self._head(self.shows[node], step.values[node]) for node in shown],
+            "reason": "The gradients shown are still those from before the update.",
+        }
 
     def _box_frames(self) -> list[Frame]:
         forward, backward = [], []
@@ -138,7 +136,7 @@ class Script:
             return []
         count = f"{len(steps) - 1:,} parameters move against their gradients"
         example = {"reason": f"For one: {steps[0].text}"}
-        return [{"kind": "update", "symbols": count, **example}, *self._frames(steps[-1:])]
+        return [{"kind": "update", "symbols": count, **example}, self._frame(steps[-1])]
 
 
 class Derivations:

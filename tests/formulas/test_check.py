@@ -52,6 +52,11 @@ def last(text):
         (DEEP, "dL/dw = (y - o)(v1 u1 + v2 u2) x", "sign"),
         ("x = 2, f = x sin(x)\n", "df/dx = x cos(x)", "missing-path"),
         ("x = 2, f = sin(x^2)\n", "df/dx = cos(x^2)", "missing-factor"),
+        (
+            "x = 2, w = 0.3, t = 1, p = σ(w x), L = -t log p - (1 - t) log(1 - p)\n",
+            "dL/dw = x",
+            "missing-factor",
+        ),
         ("x = 2, f = x^3\n", "df/dx = 3x^3", "constant"),
         ("w = 2, x = -1, h = relu(w x)\n", "dh/dw = x", "missing-factor"),
         ("w = 0.2, x = 1, y = 1, L = max(0, 1 - y w x)\n", "dL/dw = -y x", "missing-factor"),

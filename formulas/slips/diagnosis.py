@@ -8,13 +8,17 @@ import numpy as np
 
 from stepgrad.engine import Value, downstream, ops
 
+from ..formula import Derivative, Formula, Number, product
+from ..paths import Paths
+from ..printing import Text
+from ..probes import Probes
+from ..rounding import number_matches
+from .arithmetic import constants, extra_parts, signs
 from .edits import sites, times
-from .formula import Derivative, Formula, Number, product
-from .paths import Paths
-from .printing import Text
-from .probes import Probes
-from .rounding import number_matches
-from .slips import MOST_LINKS, Repair, Slips, gate_name
+from .evidence import MOST_LINKS, Evidence, Repair
+from .factors import gate_name, missing_factors
+from .renaming import wrong_names
+from .sums import missing_paths
 
 MOST_GATES = 12
 LARGEST = 600  # parts of a formula that is still searched for a slip
@@ -35,7 +39,7 @@ def diagnose(
     # Notes that leave out a ReLU's gate often have a second slip. Where the gates are open, that
     # one shows on its own, and the gates can be put in afterwards.
     nearly = [Repair("missing-factor", formula, "")]
-    for repair in Slips(formula, truth, probes, region, paths):
+    for repair in _guesses(Evidence(formula, truth, probes, region, paths)):
         if other and repair.cause is None:
             break
         agreement = probes.compare(repair.formula, truth)
@@ -50,6 +54,20 @@ def diagnose(
         if gated := _with_gates(repair, truth, gates, probes):
             return gated
     return None
+
+
+def _guesses(case: Evidence) -> Iterator[Repair]:
+    """The repairs to try, likeliest and simplest first."""
+    yield from signs(case)
+    yield from constants(case)
+    if case.in_symbols:  # here a wrong ∂z/∂b = 1 would pass for a missing factor
+        yield from wrong_names(case)
+    if case.paths:
+        yield from missing_paths(case, case.paths)
+        yield from missing_factors(case, case.paths)
+    if not case.in_symbols:
+        yield from wrong_names(case)
+    yield from extra_parts(case)
 
 
 def _diagnose_number(number: Formula, truth: Formula, probes: Probes) -> Repair | None:

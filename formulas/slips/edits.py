@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stepgrad.engine import ops
 
-from .formula import Call, Formula, joined
+from ..formula import Call, Formula, joined
 
 MOST_SITES = 120
 
