@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -83,6 +83,14 @@ def _on_floats(rule: Rule, *args: Any) -> float:
         return math.nan
 
 
+_ones = cache(np.ones)
+
+
+def _total(v: Any) -> Any:
+    """The sum along the first axis. For a matrix, a product with ones takes half the time."""
+    return _ones(len(v)).dot(v) if v.ndim == 2 else np.add.reduce(v)
+
+
 class Exponentials:
     """softmax and its log along the first axis. Asked again about the same array, they reuse the
     exponentials, so a loss and its slope share that work."""
@@ -94,7 +102,7 @@ class Exponentials:
         if (last := self._last)[0] is not z:
             shifted = z - np.maximum.reduce(z)  # so that exp cannot overflow
             powers = np.exp(shifted)
-            last = self._last = z, shifted, powers, np.add.reduce(powers)
+            last = self._last = z, shifted, powers, _total(powers)
         return last
 
     def softmax(self, z: Any) -> Any:
@@ -110,7 +118,7 @@ class Exponentials:
 
 _SHARED = ("exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "tanh")
 _ON_VECTORS: dict[str, Rule] = {
-    "total": np.add.reduce,
+    "total": _total,
     "softmax": lambda z: Exponentials().softmax(z),
     "log_softmax": lambda z: Exponentials().log_softmax(z),
 }

@@ -61,13 +61,14 @@ class Module:
         parts = [self._predict(X[i : i + CHUNK], replay) for i in range(0, len(X), CHUNK)]
         if key:
             _replays[self] = key, replay
-        return np.concatenate(parts)
+        return np.concatenate(parts, axis=1).T
 
-    def _predict(self, X: Array, replay: Replay | None) -> Array:
+    def _predict(self, X: Array, replay: Replay | None) -> Any:
+        """A row per output."""
         if replay is not None and (outputs := replay.try_forward(X)) is not None:
-            return np.array(outputs.T)
+            return outputs.copy()  # the replay may reuse its arrays
         rows = (as_list(self([constant(x) for x in row])) for row in X.tolist())
-        return np.array([[output.data for output in row] for row in rows])
+        return np.transpose([[output.data for output in row] for row in rows])
 
 
 def as_list(values: Any) -> list[Value]:

@@ -99,17 +99,20 @@ class Adam(Optimizer):
 
     def reset(self) -> None:
         super().reset()
-        self.mean, self.mean_square = np.zeros((2, len(self.parameters)))
+        self.grads, self.squares = np.zeros((2, len(self.parameters)))
 
     def change(self, grad: Array, lr: float) -> Any:
         beta1, beta2 = self.betas
-        self.mean *= beta1
-        self.mean += (1 - beta1) * grad
-        self.mean_square *= beta2
-        self.mean_square += (1 - beta2) * grad * grad
-        # Both averages start at 0, which makes them too small at first by these factors.
-        short1, short2 = 1 - beta1**self.steps, math.sqrt(1 - beta2**self.steps)
-        return lr * short2 / short1 * self.mean / (np.sqrt(self.mean_square) + self.eps * short2)
+        self.grads *= beta1  # sums in which older steps count for less and less
+        self.grads += grad
+        self.squares *= beta2
+        self.squares += grad * grad
+        # Dividing each sum by its total weight makes it a mean.
+        weight = (1 - beta1**self.steps) / (1 - beta1)
+        root_weight = math.sqrt((1 - beta2**self.steps) / (1 - beta2))
+        size = np.sqrt(self.squares)
+        size += self.eps * root_weight
+        return self.grads / size * (lr * root_weight / weight)
 
 
 def _checked_rate(lr: Any) -> float:
