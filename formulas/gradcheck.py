@@ -115,10 +115,14 @@ def _rows(graph: NamedGraph, leaves: list[Value], faults: dict[Value, str]) -> l
     middle = graph.values[graph.output]
     size = max(abs(graph.values[n] * g) for n, g in [*graph.grads.items(), (graph.output, 1)])
     behind = set(topological_order(*faults))
+    on_kink = (n for n in moved if n.op.kink and not n.op.kink(*map(graph.values.get, n.operands)))
+    behind_kink = set(topological_order(*on_kink))
     rows = []
     for leaf, step, (above, below) in zip(leaves, steps, ends):
         exact = graph.grads.get(leaf, 0.0)
         numeric, status = _compare(exact, step, above, middle, below, size)
+        if status == "mismatch" and leaf in behind_kink:  # a jump can hide the two sides' slopes
+            status = "kink"
         rows.append(Row(graph.show(leaf), exact, numeric, "mismatch" if leaf in behind else status))
     return rows
 

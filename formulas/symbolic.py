@@ -30,6 +30,9 @@ def slopes_of(call: Call, out: Formula) -> list[Formula]:
         rests = [args[:i] + args[i + 1 :] if op is ops.MULTIPLY else () for i in range(len(args))]
         pairs = [(arg, product(rest)) for arg, rest in zip(args, rests)]
         return [wrap(op.slopes[0](SYMBOLS, out, *pair)) for pair in pairs]
+    if op in (ops.MAXIMUM, ops.MINIMUM) and not any(arg.is_numeric() for arg in args):
+        # Two nodes can tie over a whole region, where the textbook's step would lose the halves.
+        return [rule(SYMBOLS, out, *args) for rule in op.slopes]
     try:
         return [wrap(slope) for slope in SYMBOLS.slopes(op, out, args, [True] * len(args))]
     except (TypeError, AttributeError) as error:

@@ -106,3 +106,14 @@ def test_gradcheck_catches_a_wrong_slope_even_in_a_tail(x):
     found = gradcheck(off(v) + 1000 * other)
     assert not found and [row.status for row in found.rows] == ["mismatch", "ok"]
     assert "slope rule of off" in str(found)
+
+
+def test_a_tie_that_holds_over_a_region_keeps_its_halves():
+    sheet = Worksheet("x = 1, a = sin(x), b = max(a, 0.2), L = max(b, a)")
+    for name in "xab":
+        assert check(sheet.output, sheet[name], explain(sheet.output, sheet[name]).formula)
+
+
+def test_a_jump_behind_other_kinks_is_no_mismatch():
+    sheet = Worksheet("x = 0, w = 0, z = |w| + sign(x), L = max(softmax_1(x, z), σ(max(w, z)))")
+    assert [row.status for row in gradcheck(sheet.output).rows] == ["kink", "kink"]
