@@ -58,15 +58,19 @@ class Module:
             replay.load(parameters)
         else:
             replay = trace(lambda x: as_list(self(x)), [X[0]], parameters, trusted=bool(key))
-        parts = [self._predict(X[i : i + CHUNK], replay) for i in range(0, len(X), CHUNK)]
+        first = self._predict(X[:CHUNK], replay)
+        outputs = np.empty((len(first), len(X)))
+        outputs[:, :CHUNK] = first
+        for start in range(CHUNK, len(X), CHUNK):
+            outputs[:, start : start + CHUNK] = self._predict(X[start : start + CHUNK], replay)
         if key:
             _replays[self] = key, replay
-        return np.concatenate(parts, axis=1).T
+        return outputs.T
 
     def _predict(self, X: Array, replay: Replay | None) -> Any:
         """A row per output."""
         if replay is not None and (outputs := replay.try_forward(X)) is not None:
-            return outputs.copy()  # the replay may reuse its arrays
+            return outputs
         rows = (as_list(self([constant(x) for x in row])) for row in X.tolist())
         return np.transpose([[output.data for output in row] for row in rows])
 

@@ -105,8 +105,8 @@ class OnVectors(Stage):
         self.rules = [(source, rule) for source, rule in zip(sources, op.slopes) if source.live]
 
     def forward(self) -> None:
-        if self.rows == 1:  # the usual case, a loss, and quicker with one axis less
-            self.args = [source.value[:] for source in self.sources]
+        if self.rows == 1:  # the usual case, a loss: quicker with one axis less, and contiguous
+            self.args = [source.value.copy() for source in self.sources]
             self.value = self.op.value(self.maths, *self.args)[None]
         else:
             self.args = [s.value.reshape(s.rows // self.rows, self.rows, -1) for s in self.sources]
