@@ -42,8 +42,9 @@ class NamedGraph:
         self, output: Value, scope: Scope, fold: bool = True, also: Collection[Value] = ()
     ) -> None:
         self.output, self.scope = output, scope
-        self.order = scope.order if scope.order and scope.order[-1] is output else sort(output)
-        self.values, self.changed = current_values(self.order)
+        whole = bool(scope.order) and scope.order[-1] is output
+        self.order = scope.order if whole else sort(output)
+        self.values, self.changed = scope.snapshot if whole else current_values(self.order)
         self.live = downstream(self.order, (n for n in self.order if n.op is ops.VARIABLE))
         self.nodes = kept_nodes(self.order, scope, set(also)) if fold else self.order
         self._kept = set(self.nodes)

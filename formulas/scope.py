@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from stepgrad.engine import Value, constant, ops, topological_order
+from stepgrad.engine import Value, constant, current_values, ops, topological_order
 
 from .names import Parts, loosely, parts, pretty, split_copy
 
@@ -73,6 +73,11 @@ class Scope:
                 break
             frame = frame.f_back
         return cls(roots, variables)
+
+    @cached_property
+    def snapshot(self) -> tuple[dict[Value, float], Value | None]:
+        """The graph's `current_values` when first asked, so that all views of it agree."""
+        return current_values(self.order)
 
     def add(self, node: Value) -> None:
         """Let formulas use this named node."""

@@ -41,7 +41,7 @@ class Module:
         return list(dict.fromkeys(_parameters_in(vars(self).values())))
 
     def zero_grad(self) -> None:
-        """Set every parameter's gradient to 0. Only `backward(accumulate=True)` needs it."""
+        """Zero every gradient: for accumulating, or where a loss may leave a parameter out."""
         for parameter in self.parameters():
             parameter.grad = 0
 

@@ -59,7 +59,7 @@ class Optimizer:
             parameter.data = weight
 
     def zero_grad(self) -> None:
-        """Set every gradient to 0. Only `backward(accumulate=True)` needs it."""
+        """Zero every gradient: for accumulating, or where a loss may leave a parameter out."""
         for parameter in self.parameters:
             parameter.grad = 0
 

@@ -39,6 +39,9 @@ class NetworkView:
     def _name(self, node: Value) -> str:
         return pretty(split_copy(self.network.scope.name(node))[0])
 
+    def _value(self, parameter: Value) -> float:
+        return self.graph.values[parameter] if self.graph else parameter.data
+
     def _column(self, layer: list[Unit]) -> list[Box]:
         shown = layer if len(layer) <= TALLEST else layer[: TALLEST - 6] + layer[-4:]
         column = [
@@ -61,7 +64,7 @@ class NetworkView:
             name = pretty(f"h_{k}^({unit.layer})" if unit.layer else f"x_{k}")
         middle = [unit.activation] if unit.sums and roomy and unit.activation != "identity" else []
         if unit.bias is not None and roomy:
-            middle.append(f"b = {number(unit.bias.data)}")
+            middle.append(f"b = {number(self._value(unit.bias))}")
         state = ""
         if graph and self.sample is not None:
             lines = node_lines(
@@ -87,7 +90,7 @@ class NetworkView:
 
     def _arrow(self, unit: Unit, j: int, weight: Value, count: int) -> Arrow:
         graph, name, blocked = self.graph, self._name(weight), False
-        flow, tip = weight.data, f"{name} = {number(weight.data)}"
+        flow, tip = self._value(weight), f"{name} = {number(self._value(weight))}"
         if graph and self.grads:
             flow, blocked = graph.grads[weight], is_dead(unit, graph)
             if self.sample is not None and self.network.samples > 1:
@@ -95,7 +98,7 @@ class NetworkView:
                 flow = graph.grads[unit.sums[k]] * graph.values[unit.inputs[k][j]]
                 blocked = is_dead(unit, graph, k)
             tip += f", grad {number(flow)}"
-        label = number(flow if self.on_edges == "grads" else weight.data)
+        label = number(flow if self.on_edges == "grads" else self._value(weight))
         if (
             count <= MOST_NAMED
             and self.on_edges == "weights"

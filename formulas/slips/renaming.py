@@ -23,7 +23,7 @@ def wrong_names(case: Evidence) -> Iterator[Repair]:
         if alike(case.at(formula), truth):
             told = " and ".join(f"{write(a)} should be {write(b)}" for a, b in changes.items())
             inside = site.parent if site.part in changes else site.part
-            where = f" in {write(inside)}" if inside and site.parent else ""
+            where = f" in {write(inside)}" if inside and inside is not case.formula else ""
             yield Repair("wrong-name", formula, f"Wrong name{where}: {told}.")
 
 

@@ -59,3 +59,11 @@ def test_the_page_is_small_and_grows_with_the_graph_alone():
 @pytest.mark.parametrize("output", [Value(1.0), Value(1.0).sign(), nn.mse([1], [2])])
 def test_the_smallest_graphs_have_a_page(output):
     assert "<svg" in steps(output, lr=0.1).html
+
+
+def test_a_stepper_keeps_the_numbers_that_it_was_made_with():
+    sheet = Worksheet(example("lecture1"))
+    early, late = steps(sheet.output), steps(sheet.output)
+    page = early.html
+    sheet["w11"].data = 9
+    assert late.html == page
