@@ -11,7 +11,6 @@ from .functions import (
     Number,
     apply,
     as_value,
-    compute,
     constant,
     cos,
     define_op,
@@ -34,11 +33,20 @@ from .functions import (
     tanh,
 )
 from .guards import is_constant
-from .maths import ARRAYS, FLOATS, Maths
+from .maths import ARRAYS, FLOATS, ArrayMaths
 from .ops import Op
 from .order import topological_order
 from .replay import Replay, trace
-from .sweep import SymbolicMaths, current_values, downstream, grad, gradients, local_slopes
+from .sweep import (
+    SymbolicMaths,
+    current_values,
+    downstream,
+    grad,
+    gradients,
+    local_slopes,
+    recompute,
+    varying,
+)
 from .value import Value
 
 __all__ = [
@@ -46,7 +54,7 @@ __all__ = [
     "BUILT_IN",
     "FLOATS",
     "FUNCTIONS",
-    "Maths",
+    "ArrayMaths",
     "Number",
     "Op",
     "Replay",
@@ -54,7 +62,6 @@ __all__ = [
     "Value",
     "apply",
     "as_value",
-    "compute",
     "constant",
     "cos",
     "current_values",
@@ -72,6 +79,7 @@ __all__ = [
     "maximum",
     "minimum",
     "ops",
+    "recompute",
     "relu",
     "sigmoid",
     "sign",
@@ -84,5 +92,6 @@ __all__ = [
     "tanh",
     "topological_order",
     "trace",
+    "varying",
     "write_atomically",
 ]

@@ -60,10 +60,15 @@ def current_values(order: Sequence[Value]) -> tuple[dict[Value, float], Value | 
     values = {node: node._data for node in order}
     changed = guards.changed_input(order)
     if changed is not None:
-        for node in order:
-            if node.operands:
-                values[node] = compute(node.op, node.operands, [values[x] for x in node.operands])
+        recompute(order, values)
     return values, changed
+
+
+def recompute(order: Iterable[Value], values: dict[Value, float]) -> None:
+    """The forward pass: bring each computed node's entry in line with the leaves' entries."""
+    for node in order:
+        if node.operands:
+            values[node] = compute(node.op, node.operands, [values[x] for x in node.operands])
 
 
 def downstream(order: Iterable[Value], sources: Iterable[Value]) -> set[Value]:
@@ -73,6 +78,11 @@ def downstream(order: Iterable[Value], sources: Iterable[Value]) -> set[Value]:
         if not reached.isdisjoint(node.operands):
             reached.add(node)
     return reached
+
+
+def varying(order: Sequence[Value]) -> set[Value]:
+    """The nodes that a variable feeds, which are those that have a gradient."""
+    return downstream(order, (node for node in order if node.op is ops.VARIABLE))
 
 
 def local_slopes(

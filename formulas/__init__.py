@@ -9,7 +9,7 @@ from .explain import Explanation, explain, require_values
 from .gradcheck import GradCheck, gradcheck
 from .named import Edge, NamedGraph
 from .names import natural_order, parts, pretty, split_copy
-from .notation import show_number
+from .notation import RAISE, show_number
 from .paths import Path, Paths
 from .printing import Text
 from .scope import Scope
@@ -18,6 +18,7 @@ from .worksheet import Worksheet
 
 __all__ = [
     "LONGEST_SHEET",
+    "RAISE",
     "Check",
     "Edge",
     "Explanation",

@@ -12,7 +12,8 @@ from .named import NamedGraph
 from .names import natural_order
 from .notation import show_number
 from .printing import Text
-from .probes import Probes
+from .probes import FEWEST, Probes
+from .sampling import size_of
 
 MOST_VARIED = 200  # variables that are changed one at a time
 
@@ -20,7 +21,7 @@ MOST_VARIED = 200  # variables that are changed one at a time
 def counterexample(formula: Formula, truth: Formula, probes: Probes) -> Probes:
     """One point where the two differ, with as few and as round changes as will do."""
     given, failed = probes.points[:, :1], probes.compare(formula, truth).failed
-    size = np.where(given == 0, 1.0, abs(given))
+    size = size_of(given)
     moves = -given, given + size, given / 2 + size / 4, 10 * size, -10 * size
     single = [_one_at_a_time(given, to) for to in moves]
     found = probes.points[:, failed][:, -24:]
@@ -109,7 +110,7 @@ def _signs(formula: Formula, truth: Formula, probes: Probes, graph: NamedGraph |
             best = max(sides, key=lambda key: (left & ~sides[key]).sum())
             chosen.append(best)
             left, inside = left & sides[best], inside & sides[best]
-        if chosen and not left.any() and inside.sum() >= 20:
+        if chosen and not left.any() and inside.sum() >= FEWEST:
             write = Text(probes.scope)
             return " and ".join(f"{write(e)} {'>' if side > 0 else '<'} 0" for e, side in chosen)
     return ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from stepgrad.engine import Value, current_values, downstream, gradients, local_slopes, ops
+from stepgrad.engine import Value, current_values, gradients, local_slopes, ops, varying
 from stepgrad.engine import topological_order as sort
 
 from .formula import ONE, ZERO, Call, Derivative, Formula, Name, Number, joined, total
@@ -45,7 +45,7 @@ class NamedGraph:
         whole = bool(scope.order) and scope.order[-1] is output
         self.order = scope.order if whole else sort(output)
         self.values, self.changed = scope.snapshot if whole else current_values(self.order)
-        self.live = downstream(self.order, (n for n in self.order if n.op is ops.VARIABLE))
+        self.live = varying(self.order)
         self.nodes = kept_nodes(self.order, scope, set(also)) if fold else self.order
         self._kept = set(self.nodes)
         self._folded: dict[Value, list[Value]] = {}

@@ -1,6 +1,5 @@
 """From tokens to a formula. What has two readings is refused with both. Nothing is ever run."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -40,16 +39,12 @@ def parse(source: Source, scope: Scope) -> Formula:
         if error.token.type == "$END":
             raise source.error("the formula ends too early.", len(source.text)) from None
         raise _unexpected(source, tokens[int(error.token)]) from None
-    reader = _Reader(source, tokens)
+    reader = _Reader(source)
     pieces: dict[int, Piece] = {}
     for rule in tree.iter_subtrees():  # innermost first, without recursion
         items = [tokens[int(c)] if isinstance(c, str) else pieces[id(c)] for c in rule.children]
-        try:
+        with source.locating(items[0].start):
             piece = getattr(reader, rule.data)(*items)
-        except FormulaError:
-            raise
-        except (ArithmeticError, ValueError) as error:
-            raise source.error(str(error), items[0].start) from None
         if isinstance(piece, Formula):
             piece = Piece(piece, items[0].start, items[-1].end)
         if piece.formula.depth > 2 * DEEPEST:
@@ -74,20 +69,16 @@ def _grammar() -> Any:
 
 
 def _unexpected(source: Source, token: Token) -> FormulaError:
-    if _between_digits(source, token):
+    if source.is_tight_comma(token.start):
         return decimal_comma(source, token.start)
     return source.error(f"'{source.typed(token.start, token.end)}' is out of place.", token.start)
-
-
-def _between_digits(source: Source, token: Token) -> bool:
-    return bool(re.fullmatch(r"\d,\d", source.text[max(token.start - 1, 0) : token.end + 1]))
 
 
 class _Reader:
     """A method for each rule of the grammar."""
 
-    def __init__(self, source: Source, tokens: list[Token]) -> None:
-        self.source, self.tokens = source, tokens
+    def __init__(self, source: Source) -> None:
+        self.source = source
 
     def _two_readings(self, start: int, end: int, *bracketed: tuple[int, int]) -> FormulaError:
         typed = self.source.typed
@@ -175,7 +166,7 @@ class _Reader:
     def call(self, token: Token, *rest: Any) -> Formula:
         function, args = token.meaning[0], [piece.formula for piece in rest[1:-1:2]]
         for comma in rest[2:-1:2]:
-            if len(args) != function.arity and _between_digits(self.source, comma):
+            if len(args) != function.arity and self.source.is_tight_comma(comma.start):
                 raise decimal_comma(self.source, comma.start)
         return self._apply(token, args)
 

@@ -12,7 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepgrad.engine import ARRAYS, Op, Value, downstream, gradients, ops, topological_order
+from stepgrad.engine import (
+    ARRAYS,
+    ArrayMaths,
+    Op,
+    Value,
+    gradients,
+    ops,
+    topological_order,
+    varying,
+)
 
 from .formula import Call, Derivative, Formula, Name, Number
 from .scope import Scope
@@ -33,7 +42,7 @@ class Agreement(NamedTuple):
         return not (self.failed & among).any() and (self.tried & among).sum() >= fewest
 
 
-class _Nudged(type(ARRAYS)):  # type: ignore[misc]
+class _Nudged(ArrayMaths):
     def __init__(self, size: int) -> None:
         super().__init__(**vars(ARRAYS))
         noise = 1 + NUDGE * np.random.default_rng(0).standard_normal((31, 3 * size))
@@ -65,7 +74,7 @@ class Probes:
                 self.values[node] = _finite(self.maths.value(node.op, data))
             elif node not in self.values:
                 self.values[node] = np.float64(node.data)
-        self._live = downstream(order, (node for node in order if node.op is ops.VARIABLE))
+        self._live = varying(order)
         self._gradients: dict[tuple[int, bool], dict[Value, Any]] = {}
         self._results: dict[Formula, Any] = {}
         self.safe = self._moderate()

@@ -31,28 +31,37 @@ def probe(formulas: Sequence[Formula], scope: Scope, given_only: bool = False) -
     given = np.array([variable.data for variable in variables]).reshape(-1, 1)
     if given_only:
         return Probes(order, variables, given, scope)
-    probes = Probes(order, variables, _points(given), scope)
-    if len(order) > LARGEST_SEARCH:
-        return probes
-    edges = [node.op.kink(*node.operands) for node in order if node.op.kink]
-    for part in parts:
-        if part.op and part.op.kink:
-            with suppress(ArithmeticError, ValueError, RuntimeError):
-                edges.append(build(part.op.kink(*part.args)))
+    points = _points(given)
+    edges = _kink_edges(order, parts) if len(order) <= LARGEST_SEARCH else []
     if not edges:
-        return probes
-    known = Probes(topological_order(*order, *edges), variables, probes.points, scope)
+        return Probes(order, variables, points, scope)
+    known = Probes(topological_order(*order, *edges), variables, points, scope)
     # If the given point is on a kink, others that stay on it would only test a convention.
     off = np.ones(known.size, dtype=bool)
     for height in (known(Name(edge)) for edge in edges):
         if height[BESIDE].min() < 0 < height[BESIDE].max():
             off[BESIDE.stop :] &= height[BESIDE.stop :] != 0
-    return probes.at(np.hstack([probes.points[:, off], *_crossings(known, edges)]))
+    return Probes(order, variables, np.hstack([points[:, off], *_crossings(known, edges)]), scope)
+
+
+def size_of(given: Any) -> Any:
+    """The scale on which each variable is moved: its own size, or 1 if it is 0."""
+    return np.where(given == 0, 1.0, abs(given))
+
+
+def _kink_edges(order: list[Value], parts: list[Formula]) -> list[Value]:
+    """For each kink in the graph or the formulas, the node whose sign says which side applies."""
+    edges = [node.op.kink(*node.operands) for node in order if node.op.kink]
+    for part in parts:
+        if part.op and part.op.kink:
+            with suppress(ArithmeticError, ValueError, RuntimeError):
+                edges.append(build(part.op.kink(*part.args)))
+    return edges
 
 
 def _points(given: Any) -> Any:
     rng = np.random.default_rng(0)
-    size = np.where(given == 0, 1.0, abs(given))
+    size = size_of(given)
 
     def normal(count: int) -> Any:
         return rng.standard_normal((len(given), count))
@@ -80,7 +89,7 @@ def _points(given: Any) -> Any:
 
 def _crossings(known: Probes, edges: list[Value]) -> list[Any]:
     """Points on the other side of each kink that the random ones seldom crossed."""
-    size = np.where(known.points[:, :1] == 0, 1.0, abs(known.points[:, :1]))
+    size = size_of(known.points[:, :1])
     found: list[Any] = []
     for edge in edges:
         seen = known(Name(edge))

@@ -111,12 +111,12 @@ class Scope:
         """Whether this very name, in any spelling, is one of the graph's."""
         return parts(name) in self._own
 
-    def find(self, name: str, near: bool = True) -> Value | None:
-        """The node that `name` means, if any. `near` allows netj for net_j."""
+    def find(self, name: str) -> Value | None:
+        """The node that `name` means, if any. Failing all else, netj finds net_j."""
         bare, copy = split_copy(name)
         key = parts(bare)
         nodes = self._own.get(key) or self._aliases.get(key) or self._elsewhere.get(key)
-        if not nodes and near:
+        if not nodes:
             nodes = [node for k in self._loose.get(loosely(key), ()) for node in self._own[k]]
         if not nodes and self.roots and key.base in ("t", "out"):
             self._number_unnamed()

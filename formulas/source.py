@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -49,6 +50,20 @@ class Source:
         """An error that points at a character of `text`."""
         column = self.columns[min(at, len(self.text))] + 1
         return FormulaError(f"{self.origin}:{self.line}:{column}: {message}")
+
+    @contextmanager
+    def locating(self, at: int = 0) -> Iterator[None]:
+        """Give the engine's errors a line and column."""
+        try:
+            yield
+        except FormulaError:
+            raise
+        except (ArithmeticError, ValueError) as error:
+            raise self.error(str(error), at) from None
+
+    def is_tight_comma(self, at: int) -> bool:
+        """Whether there is a comma here with a digit touching each side."""
+        return bool(re.fullmatch(r"\d,\d", self.text[max(at - 1, 0) : at + 2]))
 
 
 @dataclass
@@ -132,7 +147,7 @@ def _pieces(line: Source) -> Iterator[tuple[Source, bool]]:
         if mark == ";" or (mark == "," and depth <= 0):
             if (piece := line.cut(start, at)).text:
                 yield piece, tight
-            start, tight = at + 1, bool(re.fullmatch(r"\d,\d", line.text[max(at - 1, 0) : at + 2]))
+            start, tight = at + 1, line.is_tight_comma(at)
 
 
 def decimal_comma(source: Source, at: int) -> FormulaError:

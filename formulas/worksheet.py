@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 
-from stepgrad.engine import Value, constant, downstream, identity, ops, softmax, topological_order
+from stepgrad.engine import Value, constant, identity, softmax, topological_order, varying
 
 from .building import build
 from .claims import Check
@@ -78,9 +77,8 @@ class Worksheet(HoldsNodes):
     def grads(self) -> dict[str, float]:
         """∂output/∂name for each name that is not a constant."""
         found = NamedGraph(self.output, self._scope).grads
-        order = topological_order(*self.nodes.values())
-        varying = downstream(order, (node for node in order if node.op is ops.VARIABLE))
-        return {name: found.get(node, 0.0) for name, node in self.nodes.items() if node in varying}
+        live = varying(topological_order(*self.nodes.values()))
+        return {name: found.get(node, 0.0) for name, node in self.nodes.items() if node in live}
 
     def _read(self, statement: Statement) -> None:
         targets, *rest = statement.sides
@@ -144,7 +142,7 @@ class Worksheet(HoldsNodes):
         else:
             formulas, nodes = list(map(self._parse, sources)), []
             for formula, source in zip(formulas, sources):
-                with _located(source):
+                with source.locating():
                     node = build(formula)
                 if formula.is_numeric():
                     node = Value(node.data)
@@ -174,7 +172,7 @@ class Worksheet(HoldsNodes):
             raise source.error(
                 f"{len(targets)} names need as many formulas, or a softmax of as many."
             )
-        with _located(source):
+        with source.locating():
             return softmax(build(self._parse(logit)) for logit in logits)
 
     def _parse(self, source: Source) -> Formula:
@@ -187,13 +185,13 @@ class Worksheet(HoldsNodes):
     def _explain(self, formula: Formula, source: Source) -> None:
         if not isinstance(formula, Derivative):
             raise source.error("= ? asks for the derivation of a derivative, as in dL/dw = ?")
-        with _located(source):
+        with source.locating():
             self.explanations.append(Explanation(formula.node, formula.wrt, self._scope, formula))
 
     def _check_claims(self) -> list[Check]:
         by_line: dict[int, Check] = {}
         for sides, sources in self._claims:
-            with _located(sources[0]):
+            with sources[0].locating():
                 found = Check(sides, self._scope, [source.line for source in sources[1:]])
             earlier = by_line.get(sources[0].line)
             by_line[sources[0].line] = found if earlier is None else earlier.merged(found)
@@ -229,14 +227,3 @@ class Worksheet(HoldsNodes):
         reports = (report._repr_html_() for report in (*self.checks, *self.explanations))
         blocks = (f'<div style="margin:.6em 0">{report}</div>' for report in reports)
         return html_table(self._rows()) + "".join(blocks)
-
-
-@contextmanager
-def _located(source: Source) -> Iterator[None]:
-    """Give the engine's errors a line and column."""
-    try:
-        yield
-    except FormulaError:
-        raise
-    except (ArithmeticError, ValueError) as error:
-        raise source.error(str(error)) from None

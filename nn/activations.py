@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stepgrad.engine import FUNCTIONS, Value, identity, ops, relu, sigmoid, softmax, softplus
+from stepgrad.engine import FUNCTIONS, Value, ops, relu, sigmoid, softmax, softplus
 
 Activation = Callable[..., Any]
 Seed = int | np.random.Generator | None
@@ -47,15 +47,13 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(random.getrandbits(64) if seed is None else seed)
 
 
-def starting_weights(
-    n_inputs: int, n_neurons: int, activation: Activation, seed: Seed
-) -> list[list[float]]:
+def starting_weights(n_inputs: int, activation: Activation, seed: Seed) -> list[float]:
     """Uniform weights whose spread keeps a signal's size from layer to layer.
 
     A ReLU drops half of its input, so it gets twice the variance (He's rule). A sigmoid is
     flatter than tanh, so it gets more as well.
     """
-    gain = {relu: 2.0, softplus: 2.0, sigmoid: 2.0, identity: 1.0}.get(activation, 1.0)
+    gain = 2.0 if activation in (relu, softplus, sigmoid) else 1.0
     limit = math.sqrt(3 * gain / n_inputs)
-    rows: list[list[float]] = generator(seed).uniform(-limit, limit, (n_neurons, n_inputs)).tolist()
-    return rows
+    weights: list[float] = generator(seed).uniform(-limit, limit, n_inputs).tolist()
+    return weights

@@ -1,5 +1,6 @@
 """Checking the tables of numbers that `fit` and `predict` are given."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -49,3 +50,9 @@ def as_samples(X: Any, Y: Any, width: int | None) -> tuple[Array, Array]:
     if len(X) != len(Y):
         raise ValueError(f"X has {len(X)} rows but Y has {len(Y)}: each sample needs both.")
     return X, Y
+
+
+def split(X: Array, Y: Array, size: int) -> Iterator[tuple[Array, Array]]:
+    """The samples, `size` rows at a time. The last part may be smaller."""
+    for start in range(0, len(X), size):
+        yield X[start : start + size], Y[start : start + size]

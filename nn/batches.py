@@ -6,7 +6,7 @@ import numpy as np
 
 from stepgrad.engine import Value, constant, trace
 
-from .arrays import Array
+from .arrays import Array, split
 from .module import CHUNK
 from .objective import Objective, refuse_steps
 from .optimizers import Optimizer
@@ -40,7 +40,7 @@ class Batches:
         size = len(X)
         if size > CHUNK:
             loss, grad = 0.0, np.zeros(len(self.weights))
-            for x, y in _chunks(X, Y):
+            for x, y in split(X, Y, CHUNK):
                 part = self.loss_and_gradient(x, y)
                 loss, grad = loss + part[0] * len(x) / size, grad + part[1] * (len(x) / size)
             return loss, grad
@@ -62,7 +62,7 @@ class Batches:
     def mean_loss(self, X: Array, Y: Array) -> float:
         """The mean loss alone."""
         total = 0.0
-        for x, y in _chunks(X, Y):
+        for x, y in split(X, Y, CHUNK):
             losses = self.replay.try_forward(x, y) if self.replay else None
             total += np.sum(
                 [v.data for v in self._scalar_losses(x, y)] if losses is None else losses
@@ -77,7 +77,3 @@ class Batches:
             self.objective(list(map(constant, x)), list(map(constant, y)))[0]
             for x, y in zip(X.tolist(), Y.tolist())
         ]
-
-
-def _chunks(X: Array, Y: Array) -> list[tuple[Array, Array]]:
-    return [(X[i : i + CHUNK], Y[i : i + CHUNK]) for i in range(0, len(X), CHUNK)]

@@ -49,7 +49,7 @@ class Neuron(Module):
         self.n_inputs = _count(n_inputs, "the number of inputs")
         self.activation = find_activation(activation, of_layer=_place is not None)
         k, layer = (str(_place[0]), f"^{{({_place[1]})}}") if _place else ("", "")
-        (start,) = starting_weights(n_inputs, 1, self.activation, seed)
+        start = starting_weights(n_inputs, self.activation, seed)
         wide, narrow = f"w_{{{k}{',' * bool(k)}", f"w_{{{k}{',' * bool(k[1:])}"  # w_{1,12}, w_{12}
         names = [f"{wide if j > 9 else narrow}{j}}}{layer}" for j in range(1, n_inputs + 1)]
         row = list(map(Parameter, start, names))

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, as_samples
+from .arrays import Array, as_samples, split
 from .batches import Batches
 from .models import MLP
 from .module import Module
@@ -100,7 +100,7 @@ def fit(
         with np.errstate(all="raise", under="ignore"):
             for _ in _epochs(epochs, history, progress):
                 start, total = weights.copy(), 0.0
-                for x, y in _split(X, Y, batch_size, rng):
+                for x, y in _batches_of_epoch(X, Y, batch_size, rng):
                     batch_loss, grad = batches.loss_and_gradient(x, y)
                     total += batch_loss * len(x)
                     optimizer.update(weights, grad)
@@ -148,16 +148,14 @@ def _overlap(ours: list[Any], theirs: list[Any]) -> bool:
     return bool(ours) and (ours[0] is theirs[0] or not set(ours).isdisjoint(theirs))
 
 
-def _split(
+def _batches_of_epoch(
     X: Array, Y: Array, size: int | None, rng: np.random.Generator | None
 ) -> Iterator[tuple[Array, Array]]:
     """One epoch's batches. The last may be smaller."""
-    size = size or len(X)
     if rng is not None:
         rows = rng.permutation(len(X))
         X, Y = X[rows], Y[rows]
-    for start in range(0, len(X), size):
-        yield X[start : start + size], Y[start : start + size]
+    return split(X, Y, size or len(X))
 
 
 def _layer_spans(model: Module, optimizer: Optimizer) -> list[Any]:

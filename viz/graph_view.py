@@ -14,11 +14,9 @@ MOST_INPUTS = 5  # in an overview
 MOST_NEIGHBOURS = 8  # on each side of a node
 
 
-def graph_diagram(
-    graph: NamedGraph, view: str, grads: bool, shown: Collection[Value] | None = None
-) -> Diagram:
-    """The whole graph, or only the nodes in `shown`."""
-    nodes = graph.nodes if shown is None else [node for node in graph.nodes if node in shown]
+def graph_diagram(graph: NamedGraph, view: str, grads: bool, shown: Collection[Value]) -> Diagram:
+    """The nodes in `shown`, and the edges between them."""
+    nodes = [node for node in graph.nodes if node in shown]
     boxes = {node: node_box(graph, node, grads) for node in nodes}
     arrows = []
     for node in nodes:

@@ -6,7 +6,6 @@ from stepgrad.engine import Value
 from stepgrad.formulas import NamedGraph, pretty, split_copy
 
 from .diagram import MARGIN, PAGE, PORT, Arrow, Box, Diagram, Line, node_lines, number
-from .graph_view import node_box
 from .neurons import Network, Unit
 
 TALLEST = 20  # neurons in a column; the middle of a taller one is left out
@@ -115,14 +114,11 @@ class NetworkView:
         return Arrow(source, target, label, flow, blocked and not flow, tip, links, faint, widest)
 
     def _add_loss(self, graph: NamedGraph) -> None:
-        loss = node_box(graph, graph.output, self.grads)
-        loss = Box(
-            loss.name,
-            "output",
-            [a for a in loss.lines if a.role != "formula"],
-            loss.node,
-            loss.members,
+        output, name = graph.output, graph.show(graph.output)
+        lines = node_lines(
+            graph, output, f"{name} = {number(graph.values[output])}", [], self.grads
         )
+        loss = Box(name, "output", lines, output, [output])
         used = {source for unit in self.network.neurons for source in unit.sources}
         for unit, box in self.boxes.items():
             if unit.layer and unit not in used:

@@ -51,11 +51,11 @@ class Unit:
 class Network:
     """The network in a graph. `layers[0]` holds its inputs; without neurons `layers` is empty."""
 
-    def __init__(self, order: list[Value], scope: Scope) -> None:
-        self._order, self.scope = order, scope
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
         self._sums: dict[Value, Sum] = {}
         self._behind: dict[Value, frozenset[Value]] = {}  # the nearest sums, two at most
-        for node in order:
+        for node in scope.order:
             if not node.operands:
                 continue
             if (found := self._as_sum(node)) is not None:
@@ -69,7 +69,7 @@ class Network:
     @cached_property
     def _users(self) -> dict[Value, list[Value]]:
         users: dict[Value, list[Value]] = defaultdict(list)
-        for node in self._order:
+        for node in self.scope.order:
             if node.op is not ops.DOT:
                 for operand in node.operands:
                     users[operand].append(node)

@@ -4,6 +4,8 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
+from stepgrad.formulas import RAISE
+
 from .diagram import MARGIN, TINY, Arrow, Box, Diagram, Point, printable, wrap
 from .scene import Group, Label, Rect, Scene, Shape, polyline
 from .theme import LINE_HEIGHT, text_width
@@ -161,7 +163,7 @@ def _bars(diagram: Diagram, scene: Scene) -> None:
     )
     for power in range(low, high + 1, math.ceil((high - low) / 7)):
         grid = polyline((x(power), first.y - 4), (x(power), last.y + last.height))
-        text = "10" + str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        text = "10" + str(power).translate(RAISE)
         axis.items += [Shape(grid, "line", width=0.5), Label(x(power), first.y - 13, text, "soft")]
     scene.groups.append(axis)
     for box, size in diagram.bars:

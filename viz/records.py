@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from stepgrad.engine import Value, compute, ops
+from stepgrad.engine import Value, ops, recompute
 from stepgrad.formulas import Edge, NamedGraph, Text, natural_order, show_number
 
 
@@ -129,9 +129,7 @@ def update(graph: NamedGraph, lr: float, parameters: Sequence[Value]) -> Iterato
         text = f"{symbols} = {show_number(old)} − {_times(lr, grad)} = {show_number(values[node])}"
         yield Step("update", name, node, values[node], text, grad, symbols=symbols)
     try:
-        for node in graph.order:
-            if node.operands:
-                values[node] = compute(node.op, node.operands, [values[x] for x in node.operands])
+        recompute(graph.order, values)
     except (ArithmeticError, ValueError) as error:
         raise type(error)(f"after the update, {error} Try a smaller lr.") from None
     old, new = graph.values[graph.output], values[graph.output]

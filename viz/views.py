@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from stepgrad.engine import Value, downstream, topological_order
+from stepgrad.engine import Value, downstream
 from stepgrad.formulas import NamedGraph, Scope
 
 from .diagram import PAGE, READABLE, Diagram
@@ -60,7 +60,7 @@ class Views:
     @cached_property
     def network(self) -> Network:
         """The neurons in the graph, if any."""
-        return Network(self.scope.order, self.scope)
+        return Network(self.scope)
 
     @cached_property
     def _lit(self) -> set[Value] | None:
@@ -152,7 +152,7 @@ def model_diagram(model: Any, view: str) -> Diagram:
         raise ValueError("this picture needs a sample: draw the loss, or an output of model(x).")
     outputs = model([0.0] * model.n_inputs)
     outputs = outputs if isinstance(outputs, list) else [outputs]
-    network = Network(topological_order(*outputs), Scope(outputs))
+    network = Network(Scope(outputs))
     if not network.layers:
         raise ValueError("this model has no neurons to draw. Draw an output of model(x).")
     if view == "network" or (view == "auto" and max(map(len, network.layers)) <= TALLEST):
