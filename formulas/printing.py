@@ -24,7 +24,9 @@ class Text:
         self.scope, self.digits, self.quote = scope, digits, quote
 
     def __call__(self, formula: Formula, needs: int = SUM) -> str:
-        text, holds = self._write(formula)
+        return self._fit(*self._write(formula), needs)
+
+    def _fit(self, text: str, holds: int, needs: int) -> str:
         return self.bracket(text) if holds < needs else text
 
     def _write(self, formula: Formula) -> tuple[str, int]:
@@ -61,10 +63,12 @@ class Text:
         for term in terms[1:]:
             if term.op is ops.NEGATE:
                 text += f" {self.minus} {self(term.args[0], PRODUCT)}"
-            elif (written := self(term)).startswith(self.minus) and term.op is not ops.ADD:
+                continue
+            written, holds = self._write(term)
+            if written.startswith(self.minus) and term.op is not ops.ADD:
                 text += f" {self.minus} {written[1:]}"
             else:
-                text += f" + {self(term, PRODUCT)}"
+                text += f" + {self._fit(written, holds, PRODUCT)}"
         return text
 
     def _product(self, factors: tuple[Formula, ...]) -> tuple[str, int]:
@@ -122,16 +126,17 @@ class Text:
     def quotient(self, above: Formula, below: Formula) -> tuple[str, int]:
         """A fraction, and how tightly it holds."""
         needs = [ATOM if isinstance(part, Derivative) else POWER for part in (above, below)]
-        upper = self(above, PRODUCT if above.op is ops.MULTIPLY else needs[0])
         if above.op is ops.NEGATE:
             return f"{self(above)}/{self(below, needs[1])}", SUM
+        upper = self(above, PRODUCT if above.op is ops.MULTIPLY else needs[0])
         return f"{upper}/{self(below, needs[1])}", PRODUCT
 
     def power(self, base: str, exponent: Formula) -> str:
         """A power."""
-        if re.fullmatch(r"−?\d{1,3}", written := self(exponent)):
+        written, holds = self._write(exponent)
+        if re.fullmatch(r"−?\d{1,3}", written):
             return base + written.replace("−", "-").translate(RAISE)
-        return f"{base}^{self(exponent, ATOM)}"
+        return f"{base}^{self._fit(written, holds, ATOM)}"
 
     def call(self, op: Op, prime: bool, args: str) -> str:
         """A function with its arguments."""
