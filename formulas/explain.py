@@ -61,13 +61,13 @@ class Explanation(Report):
             self.result: Formula = Number(len(paths))
             lines += [f"No path leads {ends}."] * (not paths)
             lines += [Equation([self._goal, self.result])]
-        elif self._is_short():
-            lead = f"{paths.total} paths lead" if paths.total > 1 else "1 path leads"
-            lines += [f"{lead} {ends}:", *(f"  {path}" for path in paths), *self._by_paths()]
         else:
             count = f"{paths.total:,}" if paths.total < 10**18 else "More than 10¹⁸"
-            lines += [f"{count} path(s) lead {ends}.".replace("(s)", "s" * (paths.total > 1))]
-            lines += self._by_layers()
+            lead = f"{count} paths lead" if paths.total > 1 else "1 path leads"
+            if self._is_short():
+                lines += [f"{lead} {ends}:", *(f"  {path}" for path in paths), *self._by_paths()]
+            else:
+                lines += [f"{lead} {ends}.", *self._by_layers()]
         super().__init__(lines, scope)
         self.formula: str = Text(scope, digits=None)(self.result)
 

@@ -117,3 +117,18 @@ def test_a_tie_that_holds_over_a_region_keeps_its_halves():
 def test_a_jump_behind_other_kinks_is_no_mismatch():
     sheet = Worksheet("x = 0, w = 0, z = |w| + sign(x), L = max(softmax_1(x, z), σ(max(w, z)))")
     assert [row.status for row in gradcheck(sheet.output).rows] == ["kink", "kink"]
+
+
+@pytest.mark.parametrize(("before", "after"), [("1 + 0.5(", ")"), ("x^", ""), ("-(", ")/x")])
+def test_a_deep_formula_is_written_out_whole(before, after):
+    """Writing any part twice would double the work at each of the 40 levels."""
+    text = before * 40 + "x" + after * 40
+    [claim] = Worksheet(f"x = 0.9\nr = {text}\nr ≈ {text}").checks
+    assert claim.verdict == "correct"
+    assert str(claim).count("x") == text.count("x")
+
+
+def test_one_long_path_is_counted_in_the_singular():
+    steps = "".join(f"h{i + 1} = tanh(h{i})\n" for i in range(50))
+    sheet = Worksheet(f"h0 = 0.5\n{steps}dh50/dh0 = ?")
+    assert "1 path leads from h₀ to h₅₀." in str(sheet.explanations[0])
