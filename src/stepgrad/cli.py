@@ -65,9 +65,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         return _run(_parser().parse_args(argv))
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CORRECT
     except (ValueError, KeyError, ArithmeticError, OSError, RuntimeError) as error:
         print(
             f"stepgrad: {error.args[0] if isinstance(error, KeyError) else error}", file=sys.stderr
@@ -82,7 +79,7 @@ def _run(options: argparse.Namespace) -> int:
         _check_output(Path(name), options.sheet)
     text, origin = _read(options)
     if options.source:
-        print(text, end="")
+        _print(text, end="")
         return CORRECT
     sheet = Worksheet(text, origin, options.of)
 
@@ -100,10 +97,17 @@ def _run(options: argparse.Namespace) -> int:
     for name, data in files.items():
         write_atomically(name, data)
     if options.json:
-        print(json.dumps(_as_json(sheet), ensure_ascii=False, indent=2), flush=True)
+        _print(json.dumps(_as_json(sheet), ensure_ascii=False, indent=2))
     else:
-        print(sheet, *([f"\nwrote {', '.join(files)}"] if files else []), sep="\n", flush=True)
+        _print(f"{sheet}\n\nwrote {', '.join(files)}" if files else str(sheet))
     return CORRECT if all(sheet.checks) else NOT_CORRECT
+
+
+def _print(text: str, end: str = "\n") -> None:
+    try:
+        print(text, end=end, flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough; the verdict stands
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _check_output(path: Path, sheet: str | None) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -84,3 +85,13 @@ def test_the_sheet_in_the_help_is_right(tmp_path, capsys):
     lines = capsys.readouterr().out.splitlines()
     (tmp_path / "s.txt").write_text("\n".join(line for line in lines if " = " in line), "utf-8")
     assert main(["s.txt"]) == 0 and "✓ correct" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 1), (["--json"], 1), (["--source"], 0)])
+def test_a_reader_that_stops_early_does_not_change_the_status(options, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "stepgrad", "--example", "slips", *options]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
